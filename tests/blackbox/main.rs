@@ -1,0 +1,8 @@
+//! End-to-end tests of the built binary, in one executable so that the AWS SDK is linked once.
+
+mod cli;
+mod deploy;
+mod estates;
+mod faults;
+mod support;
+mod teardown;

@@ -1,0 +1,1 @@
+//! Accounts, shared VPCs, load balancers, stray instances and routes.

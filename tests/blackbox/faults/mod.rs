@@ -1,0 +1,1 @@
+//! Crashes, throttling, outages and leader election.
