@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""Install the programs that the demo, the tests and the linters run.
+
+Everything goes into $CAPA_TEARDOWN_TOOLS (default: ~/.cache/capa-teardown/tools), and is linked from its bin/.
+Programs that $KUBEBUILDER_ASSETS already holds are not installed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import fcntl
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+OLDEST_PYTHON = (3, 10)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Packages that share one folder, and the programs that they provide."""
+
+    name: str
+    source: Literal["conda-forge", "pypi"]
+    packages: tuple[str, ...]
+    programs: tuple[str, ...]
+
+
+# Installs conda-forge packages, so that no conda has to be on the machine.
+RATTLER = Tool("rattler", "pypi", ("py-rattler==0.30.0",), ())
+
+GROUPS = {
+    "sandbox": (
+        Tool("etcd", "conda-forge", ("etcd==3.4.16",), ("etcd",)),
+        Tool("server", "conda-forge", ("kubernetes-server==1.34.3",), ("kube-apiserver", "kube-controller-manager")),
+        Tool("kubectl", "conda-forge", ("kubernetes-client==1.34.3",), ("kubectl",)),
+    ),
+    "helm": (Tool("helm", "conda-forge", ("kubernetes-helm==4.2.0",), ("helm",)),),
+    "test": (
+        Tool("prometheus", "conda-forge", ("prometheus==2.34.0",), ("promtool",)),
+        Tool("moto", "pypi", ("moto[server]==5.2.7",), ("moto_server",)),
+    ),
+    "lint": (
+        Tool("shellcheck", "conda-forge", ("shellcheck==0.11.0",), ("shellcheck",)),
+        Tool("cargo-deny", "conda-forge", ("cargo-deny==0.19.0",), ("cargo-deny",)),
+        # mypy needs rattler's types to check conda_install.py.
+        Tool("python-lint", "pypi", ("mypy==2.4.1", "ruff==0.17.5", *RATTLER.packages), ("mypy", "ruff")),
+    ),
+}
+
+
+def tools_folder() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("CAPA_TEARDOWN_TOOLS") or cache / "capa-teardown" / "tools").absolute()
+
+
+def supplied_by_user(tool: Tool) -> bool:
+    assets = os.environ.get("KUBEBUILDER_ASSETS")
+    return bool(assets) and all(shutil.which(program, path=assets) for program in tool.programs)
+
+
+def run(*command: str | Path) -> None:
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def pip_install(prefix: Path, packages: tuple[str, ...]) -> None:
+    python = prefix / "bin" / "python"
+    pip: tuple[str | Path, ...]
+    if importlib.util.find_spec("ensurepip"):
+        run(sys.executable, "-m", "venv", prefix)
+        pip = (python, "-m", "pip")
+    elif importlib.util.find_spec("pip"):
+        run(sys.executable, "-m", "venv", "--without-pip", prefix)
+        pip = (sys.executable, "-m", "pip", "--python", python)
+    else:
+        sys.exit(f"{sys.executable} has neither ensurepip nor pip. On Debian and Ubuntu: apt-get install python3-venv")
+    run(*pip, "install", "--quiet", "--disable-pip-version-check", "--no-compile", *packages)
+
+
+def install(tool: Tool, root: Path) -> Path:
+    """Install `tool` unless these very versions are there, and return its folder."""
+    prefix = root / tool.name
+    stamp = prefix / ".installed"
+    wanted = " ".join(tool.packages)
+    # A virtual environment's python is a link, which dangles once the system's Python is replaced.
+    needed = (*tool.programs, "python") if tool.source == "pypi" else tool.programs
+    if not (stamp.is_file() and stamp.read_text() == wanted and all((prefix / "bin" / p).exists() for p in needed)):
+        print(f"Installing {wanted} into {prefix}", file=sys.stderr)
+        shutil.rmtree(prefix, ignore_errors=True)
+        if tool.source == "pypi":
+            pip_install(prefix, tool.packages)
+        else:
+            python = install(RATTLER, root) / "bin" / "python"
+            run(python, Path(__file__).with_name("conda_install.py"), prefix, *tool.packages)
+        stamp.write_text(wanted)
+    for program in tool.programs:
+        link = root / "bin" / program
+        if not link.exists():
+            link.unlink(missing_ok=True)
+            link.symlink_to(prefix / "bin" / program)
+    return prefix
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")
+    groups: list[str] = parser.parse_args().groups or list(GROUPS)
+    if unknown := [group for group in groups if group not in GROUPS]:
+        parser.error(f"no group named {unknown[0]}; choose from {', '.join(GROUPS)}")
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("The tools need Python {}.{} or later.".format(*OLDEST_PYTHON))
+
+    root = tools_folder()
+    (root / "bin").mkdir(parents=True, exist_ok=True)
+    with (root / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for tool in (tool for group in groups for tool in GROUPS[group] if not supplied_by_user(tool)):
+            try:
+                install(tool, root)
+            except subprocess.CalledProcessError:
+                sys.exit(f"Could not install {' '.join(tool.packages)} from {tool.source}; the cause is above.")
+
+
+if __name__ == "__main__":
+    main()
