@@ -14,6 +14,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -26,7 +27,7 @@ class Tool:
     """Packages that share one folder, and the programs that they provide."""
 
     name: str
-    source: Literal["conda-forge", "pypi"]
+    source: Literal["apt", "conda-forge", "pypi"]
     packages: tuple[str, ...]
     programs: tuple[str, ...]
 
@@ -42,7 +43,8 @@ GROUPS = {
     ),
     "helm": (Tool("helm", "conda-forge", ("kubernetes-helm==4.2.0",), ("helm",)),),
     "test": (
-        Tool("prometheus", "conda-forge", ("prometheus==2.34.0",), ("promtool",)),
+        # conda-forge's prometheus has no promtool. Newer distributions give it a package of its own.
+        Tool("promtool", "apt", ("promtool", "prometheus"), ("promtool",)),
         Tool("moto", "pypi", ("moto[server]==5.2.7",), ("moto_server",)),
     ),
     "lint": (
@@ -64,8 +66,8 @@ def supplied_by_user(tool: Tool) -> bool:
     return bool(assets) and all(shutil.which(program, path=assets) for program in tool.programs)
 
 
-def run(*command: str | Path) -> None:
-    subprocess.run(command, check=True, stdout=sys.stderr)
+def run(*command: str | Path, cwd: Path | None = None) -> None:
+    subprocess.run(command, check=True, stdout=sys.stderr, cwd=cwd)
 
 
 def pip_install(prefix: Path, packages: tuple[str, ...]) -> None:
@@ -82,6 +84,27 @@ def pip_install(prefix: Path, packages: tuple[str, ...]) -> None:
     run(*pip, "install", "--quiet", "--disable-pip-version-check", "--no-compile", *packages)
 
 
+def apt_install(prefix: Path, program: str, candidates: tuple[str, ...]) -> None:
+    """Link `program` from PATH, or unpack it from the first of `candidates` that apt has. Needs no root."""
+    target = prefix / "bin" / program
+    target.parent.mkdir(parents=True)
+    if found := shutil.which(program):
+        target.symlink_to(Path(found).resolve())
+        return
+    if not shutil.which("apt-get"):
+        sys.exit(f"The tests need {program}. Install it with your package manager, so that it is on PATH.")
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        (work / "partial").mkdir()
+        options = ("-qq", f"-oDir::State::Lists={work}", f"-oDir::Cache={work}", "-oAPT::Sandbox::User=root")
+        run("apt-get", *options, "update")
+        known = subprocess.check_output(("apt-cache", *options, "pkgnames"), text=True).split()
+        package = next((name for name in candidates if name in known), candidates[-1])
+        run("apt-get", *options, "download", package, cwd=work)
+        run("dpkg-deb", "--extract", next(work.glob("*.deb")), work / "files")
+        shutil.move(work / "files" / "usr" / "bin" / program, target)
+
+
 def install(tool: Tool, root: Path) -> Path:
     """Install `tool` unless these very versions are there, and return its folder."""
     prefix = root / tool.name
@@ -90,10 +113,12 @@ def install(tool: Tool, root: Path) -> Path:
     # A virtual environment's python is a link, which dangles once the system's Python is replaced.
     needed = (*tool.programs, "python") if tool.source == "pypi" else tool.programs
     if not (stamp.is_file() and stamp.read_text() == wanted and all((prefix / "bin" / p).exists() for p in needed)):
-        print(f"Installing {wanted} into {prefix}", file=sys.stderr)
+        print(f"Installing {tool.name} into {prefix}", file=sys.stderr)
         shutil.rmtree(prefix, ignore_errors=True)
         if tool.source == "pypi":
             pip_install(prefix, tool.packages)
+        elif tool.source == "apt":
+            apt_install(prefix, tool.programs[0], tool.packages)
         else:
             python = install(RATTLER, root) / "bin" / "python"
             run(python, Path(__file__).with_name("conda_install.py"), prefix, *tool.packages)
@@ -123,7 +148,7 @@ def main() -> None:
             try:
                 install(tool, root)
             except subprocess.CalledProcessError:
-                sys.exit(f"Could not install {' '.join(tool.packages)} from {tool.source}; the cause is above.")
+                sys.exit(f"Could not install {tool.name} from {tool.source}; the cause is above.")
 
 
 if __name__ == "__main__":

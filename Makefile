@@ -1,0 +1,67 @@
+# Builds and tools live outside the checkout, so that a new clone does not compile the AWS SDK again.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capa-teardown
+export CARGO_TARGET_DIR ?= $(CACHE)/target
+export CAPA_TEARDOWN_TOOLS ?= $(CACHE)/tools
+
+CARGO ?= cargo
+PYTHON ?= python3
+DOCKER ?= docker
+IMAGE ?= capa-teardown:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+BIN := $(CAPA_TEARDOWN_TOOLS)/bin
+DEBUG := $(CARGO_TARGET_DIR)/debug
+RELEASE := $(CARGO_TARGET_DIR)/release
+INSTALL_TOOLS := $(PYTHON) scripts/install-tools.py
+
+# Two compilations of the AWS SDK at once need more memory than most machines have.
+.NOTPARALLEL:
+.PHONY: help tools build demo sandbox test lint soak bench mutants generate image
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@echo 'ARGS="..." is passed on by demo, sandbox, test, soak, bench and mutants.'
+
+tools: ## Install every tool now; the other targets install what they need
+	@$(INSTALL_TOOLS)
+
+tools-%:
+	@$(INSTALL_TOOLS) $*
+
+build: ## Build the operator and the sandbox
+	$(CARGO) build --locked --workspace
+
+demo: tools-sandbox build ## Watch stuck cluster deletions finish
+	@exec "$(DEBUG)/sandbox" demo --operator "$(DEBUG)/capa-teardown" $(ARGS)
+
+sandbox: tools-sandbox build ## Leave the sandbox running, to explore with kubectl
+	@exec "$(DEBUG)/sandbox" up --operator "$(DEBUG)/capa-teardown" $(ARGS)
+
+test: tools-sandbox tools-helm tools-test ## Run all tests
+	$(CARGO) test --locked --workspace $(ARGS)
+
+lint: tools-helm tools-lint ## Check formatting, lints, types, the chart, licences and dependencies
+	$(CARGO) fmt --all --check
+	"$(BIN)/shellcheck" .ci/run scripts/*.sh
+	"$(BIN)/ruff" format --no-cache --check scripts
+	"$(BIN)/ruff" check --no-cache scripts
+	"$(BIN)/mypy" --strict --cache-dir "$(CACHE)/mypy" scripts/*.py
+	"$(BIN)/helm" lint --strict charts/capa-teardown
+	"$(BIN)/helm" lint --strict charts/capa-teardown --values config/samples/values.yaml
+	"$(BIN)/cargo-deny" --locked --workspace check licenses bans sources
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+
+soak: tools-sandbox ## Run random teardowns with random faults (release build)
+	$(CARGO) build --locked --workspace --release
+	@exec "$(RELEASE)/sandbox" soak --operator "$(RELEASE)/capa-teardown" $(ARGS)
+
+bench: tools-sandbox ## Run the fleet benchmark (release build)
+	$(CARGO) bench --locked --bench fleet -- $(ARGS)
+
+mutants: ## Break each gate and ownership rule in turn, and check that a test notices
+	scripts/mutants.sh $(ARGS)
+
+generate: tools-helm build ## Rewrite crds/, the chart's CRD and config/default
+	HELM="$(BIN)/helm" scripts/generate.sh "$(DEBUG)/capa-teardown"
+
+image: ## Build the container image, named IMAGE
+	$(DOCKER) build --tag "$(IMAGE)" .
