@@ -1,0 +1,70 @@
+//! The call log, and the faults that a hook can put into a call.
+
+use std::time::{Duration, Instant};
+
+use super::Resource;
+
+/// One request that came over the wire.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// When it took effect, or was refused.
+    pub at: Instant,
+    /// The ARN of the user or role session; empty for an unknown key.
+    pub principal: String,
+    pub account: String,
+    pub region: String,
+    /// As IAM names it, such as `ec2:DeleteVpcEndpoints`.
+    pub operation: String,
+    /// The resources that it names, as arguments or in filters.
+    pub ids: Vec<String>,
+    /// Whether the operation is one that changes resources.
+    pub change: bool,
+    pub dry_run: bool,
+    /// AWS's code for the refusal.
+    pub error: Option<&'static str>,
+    /// What a hook put in before it ran.
+    pub fault: Option<Fault>,
+    pub request_id: String,
+    /// What a change was aimed at, whether or not it was let through.
+    pub touched: Vec<Touched>,
+}
+
+/// One thing that a change was aimed at, and its surroundings at that moment.
+#[derive(Clone, Debug)]
+pub struct Touched {
+    /// For a route `<table>/<destination>`, for an entry `<prefix list>/<CIDR>`.
+    pub id: String,
+    /// As it was before the change. For a route its table, for an entry its list.
+    pub resource: Option<Resource>,
+    /// The VPC that it concerns: for a gateway's route that of its attachment, for an entry the one with that CIDR.
+    pub vpc: String,
+    /// All that are not terminated in that VPC, whoever can see them.
+    pub live_instances: Vec<Resource>,
+    pub accepted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Nothing has happened yet, so the call has no `error` and no `touched`.
+    Before,
+    /// The call has run and is in the log. A fault now spoils only the reply.
+    After,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Throttle,
+    ServerError,
+    Denied,
+    /// No reply ever comes.
+    Hang,
+    /// The call runs, and the connection breaks.
+    LostReply,
+    Delay(Duration),
+    /// A read shows the world as it was this long ago.
+    Stale(Duration),
+    /// A list returns no items, and a token for the same place.
+    EmptyPage,
+    /// A list returns the token that it was sent. A first page is cut short, so that there is a token to repeat.
+    RepeatedPage,
+}
