@@ -1,0 +1,182 @@
+//! One pass of CAPA's teardown in AWS, step by step as its controllers take it.
+
+use crate::{
+    aws::{Kind, Resource},
+    k8s::Object,
+    names,
+    workload::Workload,
+};
+
+const SECURITY_GROUPS: &str = "ClusterSecurityGroupsReady";
+
+/// Why a step did not finish.
+#[derive(Clone)]
+pub(super) enum Halt {
+    /// CAPA would block here until AWS is done.
+    Waiting,
+    Refused(String),
+}
+
+type Step = Result<(), Halt>;
+
+pub(super) struct Pass {
+    /// The steps that set a condition, and how each ended.
+    pub conditions: Vec<(&'static str, Step)>,
+    pub outcome: Step,
+}
+
+impl Pass {
+    pub fn reached_network(&self) -> bool {
+        self.conditions.iter().any(|(name, _)| !matches!(*name, "LoadBalancerReady" | "BastionHostReady"))
+    }
+}
+
+pub(super) fn tear_down(workload: &Workload, owner: &Object) -> Pass {
+    let collect = owner.annotation(names::EXTERNAL_RESOURCE_GC) != Some("false");
+    let mut capa = Capa { workload, collect, conditions: Vec::new() };
+    let outcome = match &workload.eks {
+        Some(cluster) => capa.eks(cluster),
+        None => capa.self_managed(),
+    };
+    Pass { conditions: capa.conditions, outcome }
+}
+
+struct Capa<'a> {
+    workload: &'a Workload,
+    collect: bool,
+    conditions: Vec<(&'static str, Step)>,
+}
+
+impl Capa<'_> {
+    /// The first error ends the pass.
+    fn eks(&mut self, cluster: &str) -> Step {
+        self.delete_and_wait(self.workload.aws.get(cluster).as_slice())?;
+        self.bastion()?;
+        self.security_groups()?;
+        self.collector()?;
+        self.network()
+    }
+
+    /// Every step runs, and errors are collected.
+    fn self_managed(&mut self) -> Step {
+        let mut outcome = Ok(());
+        for step in [Self::balancers, Self::bastion, Self::security_groups, Self::collector, Self::network] {
+            match step(self) {
+                Err(Halt::Waiting) => return Err(Halt::Waiting),
+                other => outcome = outcome.and(other),
+            }
+        }
+        outcome
+    }
+
+    fn balancers(&mut self) -> Step {
+        // This condition never gets as far as `Deleted`.
+        self.conditions.push(("LoadBalancerReady", Err(Halt::Waiting)));
+        self.delete(&self.own(Kind::LoadBalancer))
+    }
+
+    fn bastion(&mut self) -> Step {
+        let mut bastions = self.own(Kind::Instance);
+        bastions.retain(|instance| instance.has_tag(names::ROLE_TAG, "bastion"));
+        if bastions.is_empty() { Ok(()) } else { self.report("BastionHostReady", self.delete_and_wait(&bastions)) }
+    }
+
+    fn security_groups(&mut self) -> Step {
+        let groups = self.own(Kind::SecurityGroup);
+        if groups.is_empty() {
+            return Ok(());
+        }
+        for group in &groups {
+            self.workload.aws.edit(&group.id, |group| group.rules.retain(|rule| rule.egress));
+        }
+        let mut outcome = Ok(());
+        for group in groups.chunks(1) {
+            outcome = outcome.and(self.delete(group));
+        }
+        self.report(SECURITY_GROUPS, outcome)
+    }
+
+    /// The collector of what the cloud provider made for Services.
+    fn collector(&mut self) -> Step {
+        let tag = names::kubernetes_tag(&self.workload.cloud_name);
+        for kind in [Kind::LoadBalancer, Kind::TargetGroup, Kind::SecurityGroup] {
+            let collected = |resource: &Resource| match kind {
+                Kind::SecurityGroup => !resource.tags.contains_key("aws:eks:cluster-name"),
+                _ => resource.tags.contains_key("kubernetes.io/service-name"),
+            };
+            let mut found = self.all(kind);
+            found.retain(|resource| self.collect && resource.has_tag(&tag, "owned") && collected(resource));
+            self.delete(&found)?;
+        }
+        Ok(())
+    }
+
+    fn network(&mut self) -> Step {
+        let Some(vpc) = self.workload.aws.get(&self.workload.vpc) else { return Ok(()) };
+        let steps = [
+            ("VpcEndpointsReadyCondition", Kind::Endpoint),
+            ("RouteTablesReady", Kind::RouteTable),
+            ("NatGatewaysReady", Kind::NatGateway),
+            ("InternetGatewayReady", Kind::InternetGateway),
+            ("SubnetsReady", Kind::Subnet),
+            ("VpcReady", Kind::Vpc),
+        ];
+        // In a VPC that is not its own, each step does nothing and still says `Deleted`.
+        let managed = self.is_own(&vpc);
+        for (condition, kind) in steps {
+            self.report(condition, if managed { self.network_step(kind) } else { Ok(()) })?;
+        }
+        Ok(())
+    }
+
+    fn network_step(&self, kind: Kind) -> Step {
+        match kind {
+            // It neither waits for endpoints nor reads the failures in the reply.
+            Kind::Endpoint => self.delete(&self.own(kind)).or(Ok(())),
+            Kind::RouteTable => {
+                let tables = self.own(kind);
+                for table in &tables {
+                    self.workload.aws.edit(&table.id, |table| table.links.clear());
+                }
+                self.delete(&tables)
+            }
+            Kind::NatGateway => self.delete_and_wait(&self.own(kind)),
+            _ => self.delete(&self.all(kind)),
+        }
+    }
+
+    fn report(&mut self, condition: &'static str, outcome: Step) -> Step {
+        self.conditions.push((condition, outcome.clone()));
+        outcome
+    }
+
+    fn all(&self, kind: Kind) -> Vec<Resource> {
+        let mut found = self.workload.aws.list(&self.workload.vpc, kind);
+        found.retain(|resource| resource.account == self.workload.account);
+        found
+    }
+
+    fn own(&self, kind: Kind) -> Vec<Resource> {
+        self.all(kind).into_iter().filter(|resource| self.is_own(resource)).collect()
+    }
+
+    fn is_own(&self, resource: &Resource) -> bool {
+        resource.has_tag(&names::capa_tag(&self.workload.name), "owned")
+    }
+
+    fn delete(&self, resources: &[Resource]) -> Step {
+        resources.iter().try_for_each(|resource| match self.workload.aws.delete(&resource.id) {
+            Err(error) if !error.is_not_found() => Err(Halt::Refused(format!("{}: {}", error.code, error.message))),
+            _ => Ok(()),
+        })
+    }
+
+    fn delete_and_wait(&self, resources: &[Resource]) -> Step {
+        self.delete(resources)?;
+        if resources.iter().any(|resource| self.workload.aws.exists(&resource.id)) {
+            Err(Halt::Waiting)
+        } else {
+            Ok(())
+        }
+    }
+}
