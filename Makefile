@@ -3,6 +3,9 @@ CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/capa-teardown
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 export CAPA_TEARDOWN_TOOLS ?= $(CACHE)/tools
 
+# The end-to-end tests mostly wait, so more of them than there are cores can run at once.
+export RUST_TEST_THREADS ?= 4
+
 CARGO ?= cargo
 PYTHON ?= python3
 DOCKER ?= docker

@@ -1,0 +1,27 @@
+# Helm values for a management cluster on EKS, with IRSA and the Prometheus Operator.
+image:
+  repository: registry.example.com/capa-teardown
+
+serviceAccount:
+  annotations:
+    eks.amazonaws.com/role-arn: arn:aws:iam::111122223333:role/capa-teardown
+
+settings:
+  logFormat: json
+  # Needs config/iam/addon-instances.json and addon-prefix-lists.json.
+  allow: [instances, prefix-lists]
+
+metrics:
+  serviceMonitor:
+    enabled: true
+  prometheusRule:
+    enabled: true
+  dashboard:
+    enabled: true
+
+networkPolicy:
+  enabled: true
+  metricsFrom:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: monitoring
