@@ -1,0 +1,110 @@
+//! The operator as the chart and the kustomize manifests run it.
+
+use sandbox::aws::{Policy, Role};
+use serde_json::json;
+
+use super::{
+    chart::{NAME, container, path, read},
+    site::{Pod, Site},
+};
+use crate::support::*;
+
+#[track_caller]
+fn assert_nothing_was_forbidden(pod: &Pod) {
+    let log = pod.process.stderr();
+    assert!(!log.to_lowercase().contains("forbidden"), "{log}");
+}
+
+/// A role identity in another account, reached from a static identity, for namespaces chosen by label.
+fn add_identity_chain(site: &Site) {
+    let (user, role) = ("arn:aws:iam::222222222222:user/capa", "arn:aws:iam::333333333333:role/capa");
+    let keys = site.aws.add_user(user, Policy::shipped(&["addon-assume-role"]));
+    site.aws.add_role(role, Role::trusting(user));
+    let data = json!({"AccessKeyID": keys.access_key_id, "SecretAccessKey": keys.secret_access_key});
+    site.kube
+        .create(Kind::Secret, json!({"metadata": {"name": "keys", "namespace": "capa-system"}, "stringData": data}));
+    let allowed = json!({"selector": {"matchLabels": {"kubernetes.io/metadata.name": site.namespace}}});
+    let spec = json!({"secretRef": "keys", "allowedNamespaces": allowed});
+    site.kube.create(Kind::AWSClusterStaticIdentity, json!({"metadata": {"name": "user"}, "spec": spec}));
+    let source = json!({"kind": "AWSClusterStaticIdentity", "name": "user"});
+    let spec = json!({"roleARN": role, "sourceIdentityRef": source, "allowedNamespaces": allowed});
+    site.kube.create(Kind::AWSClusterRoleIdentity, json!({"metadata": {"name": "role"}, "spec": spec}));
+}
+
+#[test]
+fn a_helm_install_tears_down_clusters_with_only_its_own_account_arguments_and_variables() {
+    let site = Site::with_chart(&["--set", "networkPolicy.enabled=true,metrics.dashboard.enabled=true"]);
+    add_identity_chain(&site);
+    let (private, first) = site.blocked(Blueprint::new("private").private());
+    let eks = Blueprint::new("eks").eks().workers(Workers::Deployment);
+    let (eks, second) = site.blocked(eks.account("333333333333").identity(Kind::AWSClusterRoleIdentity, "role"));
+
+    let old = site.start_replica();
+    site.tear_down(&private);
+    // A rolling upgrade: the new Pod is ready before the old one stops.
+    let new = site.start_replica();
+    assert_eq!([&old, &new].map(|pod| pod.process.metric("leader")), [Some(1.0), Some(0.0)]);
+    site.stop(&old);
+    site.tear_down(&eks);
+
+    site.assert_gone([&first, private.attachment.as_ref().unwrap(), &private.vpc, &second, &eks.vpc]);
+    assert!(!site.kube.list(Kind::Event, &site.namespace, "").is_empty(), "no Event was written");
+    assert_nothing_was_forbidden(&old);
+    assert_nothing_was_forbidden(&new);
+}
+
+#[test]
+fn the_controller_has_no_right_beyond_its_job() {
+    let site = Site::with_chart(&["--set", "rbac.staticIdentities.secretNames={keys}"]);
+    for needed in ["get secrets/keys -n capa-system", "update leases/capa-teardown", "patch clusters -A"] {
+        assert!(site.may(NAME, needed), "it may not {needed}");
+    }
+    for excess in [
+        "get secrets/capa-manager-bootstrap-credentials -n capa-system",
+        "list secrets -n capa-system",
+        "get secrets/keys -n test",
+        "update leases/another",
+        "create leases -n kube-system",
+        "delete clusters -n test",
+        "create awsclusters -n test",
+        "patch machines -n test",
+        "patch kubeadmcontrolplanes -n test",
+        "patch awsclusterroleidentities -A",
+        "patch deployments/capa-teardown --subresource=scale",
+    ] {
+        assert!(!site.may(NAME, excess), "it may {excess}");
+    }
+    assert!(!site.may("capa-teardown-uninstall", "patch clusters -A"), "the hook has rights before an uninstall");
+}
+
+#[test]
+fn the_sample_overlay_installs_an_operator_that_only_observes() {
+    let site = Site::new();
+    let kubectl = site.admin("kubectl");
+    kubectl.run(&["apply", "--warnings-as-errors", "--kustomize", &path("config/samples/overlay")]).expect(0);
+    let variables: Vec<_> = site.aws.env().iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let variables: Vec<_> = variables.iter().map(String::as_str).collect();
+    kubectl.run(&[&["set", "env", "deployment", NAME], &variables[..]].concat()).expect(0);
+    let image = container(&site.deployment().unwrap())["image"].clone();
+    assert_eq!(image, concat!("registry.example.com/capa-teardown:", env!("CARGO_PKG_VERSION")));
+    site.wait_for_crd();
+
+    let (cluster, _) = site.blocked("a");
+    let pod = site.start_replica();
+    cluster.wait_record("has a checked target", |record| record["status"]["target"]["verified"] == true);
+    wait::throughout(A_WHILE, "nothing is held", || cluster.holds().is_empty());
+    assert_nothing_was_forbidden(&pod);
+}
+
+#[test]
+fn the_sample_annotations_are_understood() {
+    let world = World::new();
+    let cluster = world.cluster(Blueprint::new("a").bare());
+    world.operator(&[]);
+    cluster.wait_held();
+
+    let patch = serde_saphyr::from_str(&read("config/samples/cluster-annotations.yaml")).unwrap();
+    world.kube.patch(&cluster.cluster(), &patch);
+    wait::until("observe mode drops the holds", || cluster.holds().is_empty());
+    wait::throughout(A_WHILE, "no annotation is refused", || cluster.record().unwrap().phase() != "NeedsAttention");
+}
