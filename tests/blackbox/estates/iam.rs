@@ -1,0 +1,56 @@
+//! The shipped IAM policies grant what the operator uses, and nothing else.
+
+use std::{collections::BTreeSet, fs};
+
+use sandbox::aws::{ACCOUNT, OPERATOR};
+
+use super::{gateways::Hub, *};
+
+#[test]
+fn every_action_that_a_shipped_policy_grants_is_used() {
+    let files = fs::read_dir(sandbox::repository("config/iam")).unwrap().map(|entry| entry.unwrap().file_name());
+    let files: Vec<_> = files.map(|name| name.into_string().unwrap()).collect();
+    let policy = Policy::shipped(&files.iter().filter_map(|name| name.strip_suffix(".json")).collect::<Vec<_>>());
+
+    let world = World::new();
+    let aws = &world.aws;
+    aws.set_policy(OPERATOR, policy.clone());
+    let role = Role::trusting(OPERATOR).policy(policy.clone());
+    let identity = role_identity(&world, &format!("arn:aws:iam::{ACCOUNT}:role/capa"), role, json!({}));
+    let blueprint = Blueprint::new("a").eks().identity(Kind::AWSClusterRoleIdentity, &identity);
+    let cluster = world.cluster(blueprint.annotate(names::ALSO_REMOVE, "instances"));
+    let (vpc, subnet) = (&cluster.vpc, &cluster.subnet);
+    Hub::add(&world, &cluster, ACCOUNT, |attachment| attachment);
+    aws.add(cluster.mark(new::instance(subnet)));
+    aws.add(new::interface(subnet));
+    aws.add(new::endpoint(subnet, "sts"));
+    let balancer = aws.add(cluster.mark(new::balancer(subnet, "network", "web")));
+    aws.add(cluster.mark(new::target_group(vpc, "web").link(&balancer)));
+    let first = aws.add(new::security_group(vpc, "first"));
+    let second = aws.add(new::security_group(vpc, "second").ingress_from(&first));
+    aws.edit(&first, |group| *group = group.clone().egress_to(&second));
+
+    let orphans = world.cli(&["orphans"]);
+    assert!(matches!(orphans.code, Some(0 | 3)), "{orphans}");
+    finish(&world, &cluster, &["--allow", "instances,prefix-lists"]);
+
+    let calls = aws.calls();
+    let used: BTreeSet<_> = calls.iter().filter(|call| !call.dry_run).map(|call| &call.operation).collect();
+    assert_eq!(used, policy.actions().iter().collect());
+}
+
+#[test]
+fn the_read_only_policy_is_enough_to_observe() {
+    let world = World::new();
+    grant(&world, &["read-only"]);
+    let (cluster, endpoint) = world.blocked(Blueprint::new("a").eks().private());
+    world.aws.add(cluster.mark(new::balancer(&cluster.subnet, "network", "web")));
+
+    let _operator = world.operator(&["--read-only"]);
+    cluster.wait_record("has a target", |record| record["status"]["target"]["vpcID"] == cluster.vpc);
+    cluster.delete();
+    cluster.wait_stuck();
+    wait_verdict(&cluster, &endpoint, "Remove");
+    let denied = |call: &Call| call.error.is_some_and(|code| code.contains("Unauthorized") || code.contains("Denied"));
+    assert_eq!(world.aws.calls().into_iter().find(denied).map(|call| call.operation), None);
+}
