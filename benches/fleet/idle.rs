@@ -1,0 +1,186 @@
+//! What a large fleet of live clusters costs, and how fast the operator reacts within it.
+
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use axum::http::Method;
+use parking_lot::Mutex;
+use sandbox::{Operator, Sandbox, Scope, Workload, aws::new, k8s::Kind, names::HOLD, process::Signal};
+
+use crate::{
+    objects::live_cluster,
+    report::Report,
+    rig::{self, Usage},
+};
+
+const WATCHED: [Kind; 3] = [Kind::Cluster, Kind::AWSCluster, Kind::ClusterTeardown];
+const IDLE: Duration = Duration::from_secs(120);
+const AFTER_RESTART: Duration = Duration::from_secs(30);
+const GATE_SAMPLES: usize = 200;
+
+/// Live clusters that an operator has adopted.
+struct Fleet {
+    sandbox: Sandbox,
+    clusters: Vec<Workload>,
+    operator: Operator,
+    /// When each of the operator's Kubernetes writes was answered.
+    writes: Arc<Mutex<Vec<Instant>>>,
+    adoption_seconds: f64,
+    adopted: Usage,
+}
+
+pub fn run(report: &mut Report) -> Result<()> {
+    report.case("Adopting 500 and 5,000 live clusters");
+    let small = Fleet::adopt(report, 500)?;
+    let (small_seconds, small_mib) = (small.adoption_seconds, small.adopted.peak_mib);
+    drop(small);
+    let mut fleet = Fleet::adopt(report, 5000)?;
+    report.at_most("growth of the time to adopt", fleet.adoption_seconds / small_seconds, 10.0);
+    report.at_most("growth of peak memory", fleet.adopted.peak_mib / small_mib, 10.0);
+
+    report.case("5,000 live clusters");
+    fleet.idle(report)?;
+    fleet.restart(report)?;
+    report.case("The last gate opens, among those 5,000");
+    fleet.open_gates(report)?;
+    rig::judge(report, &fleet.sandbox);
+    Ok(())
+}
+
+impl Fleet {
+    fn adopt(report: &Report, size: usize) -> Result<Self> {
+        let sandbox = rig::sandbox(rig::control_plane()?, Scope::All)?;
+        let clusters = rig::build(size, |index| live_cluster(&sandbox, &format!("production-{index}")));
+        let writes = Arc::new(Mutex::new(Vec::new()));
+        let log = writes.clone();
+        sandbox.proxy.after(move |request| log.lock().extend(request.is_write().then(Instant::now)));
+
+        let start = Instant::now();
+        let operator = rig::operator(&sandbox, sandbox.launcher());
+        let ready = Usage::of(&operator)?;
+        let quiet_since = || writes.lock().last().copied().filter(|last| last.elapsed() > Duration::from_secs(10));
+        let adoption_seconds = (rig::wait(&sandbox, "the writes have stopped", quiet_since)? - start).as_secs_f64();
+        let adopted = Usage::of(&operator)?;
+        for kind in WATCHED {
+            let all = pages(&sandbox, kind)?.concat();
+            // Managed fields name the finalizer too, but with escaped quotes.
+            let (held, bytes) = (all.matches(&format!("{HOLD}\"")).count(), all.len());
+            ensure!(held == size, "the operator holds only {held} of {size} {kind:?} objects");
+            report.note(&format!("mean size of {size} {kind:?} objects"), format_args!("{} bytes", bytes / size));
+        }
+        let (calls, count, cpu) = (sandbox.aws.call_count(), writes.lock().len(), adopted.millicores_since(&ready));
+        report.note(
+            &format!("{size} adopted"),
+            format_args!(
+                "{adoption_seconds:.1} s, {calls} AWS calls, {count} writes, {cpu:.0} millicores, peak {:.1} MiB",
+                adopted.peak_mib
+            ),
+        );
+        Ok(Self { sandbox, clusters, operator, writes, adoption_seconds, adopted })
+    }
+
+    /// Expects no AWS call and no Kubernetes write while `happening` runs.
+    fn expect_silence(&mut self, report: &mut Report, when: &str, happening: impl FnOnce(&mut Self)) {
+        let (calls, writes) = (self.sandbox.aws.call_count(), self.writes.lock().len());
+        happening(self);
+        report.none(&format!("AWS calls {when}"), self.sandbox.aws.call_count() - calls);
+        report.none(&format!("Kubernetes writes {when}"), self.writes.lock().len() - writes);
+    }
+
+    fn idle(&mut self, report: &mut Report) -> Result<()> {
+        self.expect_silence(report, &format!("in {IDLE:?} of idling"), |_| thread::sleep(IDLE));
+        let usage = Usage::of(&self.operator)?;
+        report.note("CPU while idle", format_args!("{:.1} millicores", usage.millicores_since(&self.adopted)));
+        report.note("resident while idle", format_args!("{:.1} MiB", usage.resident_mib));
+        report.at_most("peak MiB resident, adoption included", usage.peak_mib, 64.0);
+        Ok(())
+    }
+
+    fn stop(&self) {
+        self.operator.signal(Signal::TERM);
+        self.operator.wait().expect(0);
+    }
+
+    fn restart(&mut self, report: &mut Report) -> Result<()> {
+        self.expect_silence(report, &format!("in a restart and the next {AFTER_RESTART:?}"), |fleet| {
+            fleet.stop();
+            fleet.operator = rig::operator(&fleet.sandbox, fleet.sandbox.launcher());
+            thread::sleep(AFTER_RESTART);
+        });
+        report.at_most("peak MiB resident after a restart", Usage::of(&self.operator)?.peak_mib, 64.0);
+
+        let (mut listing, mut starting) = (Vec::new(), Vec::new());
+        for _ in 0..3 {
+            self.stop();
+            let start = Instant::now();
+            WATCHED.into_iter().try_for_each(|kind| pages(&self.sandbox, kind).map(drop))?;
+            listing.push(start.elapsed().as_secs_f64());
+            let start = Instant::now();
+            self.operator = rig::operator(&self.sandbox, rig::direct(&self.sandbox));
+            starting.push(start.elapsed().as_secs_f64());
+        }
+        let (listing, starting) = (percentile(&mut listing, 50), percentile(&mut starting, 50));
+        report.note("median of three", format_args!("ready in {starting:.2} s, plain lists in {listing:.2} s"));
+        report.at_most("time until ready / time of plain lists", starting / listing, 2.0);
+        Ok(())
+    }
+
+    /// Lets clusters pass gates 1 to 3 with CAPA stopped, then starts CAPA on one after another.
+    fn open_gates(&self, report: &mut Report) -> Result<()> {
+        let Self { sandbox, clusters, .. } = self;
+        let samples = &clusters[..GATE_SAMPLES];
+        for cluster in samples {
+            sandbox.aws.add(new::interface(&cluster.subnet));
+            cluster.stall(Kind::AWSCluster);
+            cluster.delete();
+        }
+        for cluster in samples {
+            cluster
+                .wait_record("has passed gate 3", |record| record.condition("InstancesTerminated")["status"] == "True");
+        }
+        for cluster in samples {
+            cluster.resume(Kind::AWSCluster);
+            // Below the refill rate of the bucket for deleting interfaces.
+            thread::sleep(Duration::from_millis(300));
+        }
+        rig::wait(sandbox, "the samples are gone", || samples.iter().all(Workload::is_gone).then_some(()))?;
+
+        let changes = sandbox.aws.changes();
+        let latency = |cluster: &Workload| {
+            // CAPA deletes its group just before it writes the condition that opens gate 4.
+            let opened = sandbox.aws.gone_at(&cluster.node_group)?;
+            let first = changes.iter().find(|call| call.touched.iter().any(|touched| touched.vpc == cluster.vpc))?;
+            Some((first.at - opened).as_secs_f64())
+        };
+        let mut latencies: Vec<_> = samples.iter().filter_map(latency).collect();
+        ensure!(latencies.len() == GATE_SAMPLES, "a cluster went with no change in AWS");
+        let [median, tail, longest] = [50, 99, 100].map(|rank| percentile(&mut latencies, rank));
+        report.note(&format!("{GATE_SAMPLES} samples"), format_args!("median {median:.3} s, longest {longest:.3} s"));
+        report.note("peak memory", format_args!("{:.1} MiB", Usage::of(&self.operator)?.peak_mib));
+        report.at_most("seconds to the first change, 99th percentile", tail, 1.0);
+        Ok(())
+    }
+}
+
+/// Lists a kind in pages of 500, as kubectl does, without parsing the objects.
+fn pages(sandbox: &Sandbox, kind: Kind) -> Result<Vec<String>> {
+    let (mut pages, mut token) = (Vec::new(), String::new());
+    loop {
+        let path = format!("{}?limit=500&continue={token}", sandbox.kube.path(kind, ""));
+        let page = sandbox.kube.send(Method::GET, &path, "application/json", Vec::new())?;
+        token = page.rsplit_once("\"continue\":\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or("").into();
+        pages.push(page);
+        if token.is_empty() {
+            return Ok(pages);
+        }
+    }
+}
+
+fn percentile(values: &mut [f64], rank: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * rank).div_ceil(100) - 1]
+}
