@@ -8,6 +8,7 @@
 //! | `workload` | Builds a cluster in both worlds |
 //! | `referee` | Judges every change that the operator makes |
 //! | `sandbox` | All of them together |
+//! | [`soak`] | Random estates under random faults |
 //!
 //! Everything blocks; no caller needs an async runtime.
 
@@ -19,6 +20,8 @@ pub mod process;
 mod providers;
 mod referee;
 mod sandbox;
+pub mod soak;
+mod supervisor;
 pub mod wait;
 mod workload;
 
@@ -36,6 +39,7 @@ pub use self::{
     operator::{Launcher, Operator, Outcome},
     referee::{Flags, Referee},
     sandbox::{Sandbox, Scope},
+    supervisor::Supervisor,
     workload::{Behaviour, Blueprint, Estate, Workers, Workload},
 };
 

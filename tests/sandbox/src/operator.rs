@@ -147,6 +147,12 @@ impl Operator {
         self.metrics().lines().find_map(|line| line.strip_prefix(&start)?.parse().ok())
     }
 
+    /// Waits for its first receipt.
+    #[track_caller]
+    pub fn wait_receipt(&self) -> Value {
+        wait::find("there is a receipt", || self.audit("receipt").into_iter().next())
+    }
+
     /// The audit lines of one type so far: `attempt`, `change` or `receipt`.
     #[track_caller]
     pub fn audit(&self, line_type: &str) -> Vec<Value> {

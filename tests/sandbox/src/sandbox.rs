@@ -126,6 +126,17 @@ impl Sandbox {
         operator
     }
 
+    /// Those of `ids` that still existed when the operator released the Cluster.
+    pub fn leaks(&self, cluster: &Workload, ids: &[String]) -> Vec<String> {
+        let releases = self.proxy.writes().into_iter().filter(|write| {
+            write.sets_hold() == Some(false)
+                && write.status == Some(200)
+                && write.body["metadata"]["uid"] == cluster.uid()
+        });
+        let released = releases.map(|write| write.at).next_back().unwrap_or_else(Instant::now);
+        ids.iter().filter(|id| self.aws.gone_at(id).is_none_or(|gone| released < gone)).cloned().collect()
+    }
+
     /// Kills the operators, and returns all that they did wrong.
     pub fn finish(&self) -> Vec<String> {
         let operators = self.operators.lock().clone();

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::watch, task};
 
 use super::ControlPlane;
-use crate::{block_on, runtime};
+use crate::{block_on, names, runtime};
 
 /// A request that the proxy saw.
 #[derive(Clone, Debug)]
@@ -42,9 +42,15 @@ impl Request {
         self.query.contains("watch=true")
     }
 
-    /// Whether it concerns a resource such as `clusters` or `leases`.
-    pub fn is_for(&self, plural: &str) -> bool {
-        self.path.split('/').any(|segment| segment == plural)
+    /// Whether it writes a list of finalizers that has the operator's, or one that lacks it.
+    pub fn sets_hold(&self) -> Option<bool> {
+        let finalizers = self.body["metadata"].get("finalizers")?;
+        Some(finalizers.as_array().is_some_and(|list| list.iter().any(|finalizer| finalizer == names::HOLD)))
+    }
+
+    /// Whether its path has this part: a resource such as `leases`, or an object's name.
+    pub fn is_for(&self, part: &str) -> bool {
+        self.path.split('/').any(|segment| segment == part)
     }
 }
 

@@ -220,6 +220,15 @@ impl Workload {
         self.kube.delete(&self.cluster());
     }
 
+    /// `helm uninstall`: deletes the Cluster and all that it owns directly, at once.
+    #[track_caller]
+    pub fn uninstall(&self) {
+        let uid = self.uid();
+        for object in self.objects().matching(|object| object.uid() == uid || object.is_owned_by(&uid)) {
+            self.kube.delete(object);
+        }
+    }
+
     /// Which of the Cluster, the network owner and the record carry the operator's finalizer.
     pub fn holds(&self) -> Vec<Kind> {
         let objects = [self.get(Kind::Cluster), self.get(self.owner_kind()), self.record()];
@@ -235,6 +244,11 @@ impl Workload {
     }
 
     #[track_caller]
+    pub fn wait_unheld(&self) {
+        wait::until(&format!("{} has no hold", self.name), || self.holds().is_empty());
+    }
+
+    #[track_caller]
     pub fn wait_record(&self, what: &str, wanted: impl Fn(&Object) -> bool) -> Object {
         wait::find(&format!("the record of {} {what}", self.name), || self.record().filter(&wanted))
     }
@@ -242,6 +256,14 @@ impl Workload {
     #[track_caller]
     pub fn wait_phase(&self, phase: &str) -> Object {
         self.wait_record(&format!("says {phase}"), |record| record.phase() == phase)
+    }
+
+    /// Waits until the record's condition `gate` is true and the next one, `closed`, is not.
+    #[track_caller]
+    pub fn wait_between(&self, gate: &str, closed: &str) -> Object {
+        self.wait_record(&format!("has passed {gate} and not {closed}"), |record| {
+            record.condition(gate)["status"] == "True" && record.condition(closed)["status"] != "True"
+        })
     }
 
     /// Waits until AWS has refused one of CAPA's deletes, and returns the refusal.
@@ -269,11 +291,19 @@ impl Workload {
         })
     }
 
-    /// Removes its objects and its record by force, and leaves AWS as it is.
+    /// Deletes its objects and strips their finalizers, as an impatient person would. AWS stays as it is.
+    pub fn strip(&self) {
+        self.live_objects().iter().for_each(|object| self.force_delete(object));
+    }
+
+    /// [`Self::strip`], and the record too.
     pub fn purge(&self) {
-        for object in self.live_objects().into_iter().chain(self.record()) {
-            self.kube.delete(&object);
-            self.kube.strip(&object, |_| true);
-        }
+        self.strip();
+        self.record().inspect(|record| self.force_delete(record));
+    }
+
+    fn force_delete(&self, object: &Object) {
+        self.kube.delete(object);
+        self.kube.strip(object, |_| true);
     }
 }

@@ -1,0 +1,121 @@
+//! Two deletions that hang without the operator, narrated from what really happens.
+
+use std::{
+    collections::HashSet,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use sandbox::{Blueprint, Operator, Sandbox, Workload, aws::Delays, k8s::Kind, wait};
+
+use crate::{cluster_with_endpoints, start};
+
+/// How long a deletion is watched before it is called stuck.
+const STUCK: Duration = Duration::from_secs(2);
+
+const GATES: [(&str, &str); 4] = [
+    ("Intent", "gate 1 open: the deletion is meant"),
+    ("WorkloadGone", "gate 2 open: machines and control plane are gone"),
+    ("InstancesTerminated", "gate 3 open: every instance is terminated"),
+    ("ProviderDone", "gate 4 open: CAPA's finalizer is gone"),
+];
+
+pub fn run(program: &Path) -> Result<()> {
+    let sandbox = start(program)?;
+    sandbox.aws.configure(|settings| settings.delays = Delays::uniform(Duration::from_millis(700)));
+    let operator = foreign_endpoints(&sandbox)?;
+    operator.kill();
+    transit_gateway(&sandbox)?;
+
+    let fouls = sandbox.finish();
+    ensure!(fouls.is_empty(), "the referee objects: {fouls:#?}");
+    let changes = sandbox.aws.changes().len();
+    println!("\nThe referee checked all {changes} changes in AWS: none came early, none hit a stranger.");
+    println!("`make sandbox` leaves this running for you to explore.");
+    Ok(())
+}
+
+fn foreign_endpoints(sandbox: &Sandbox) -> Result<Operator> {
+    println!("\n== 1. An EKS cluster with VPC endpoints that CAPA did not create\n");
+    let cluster = cluster_with_endpoints(sandbox, Blueprint::new("shop"));
+    println!("Without the operator:\n\n$ kubectl delete cluster shop -n demo");
+    cluster.delete();
+    let refusal = cluster.wait_stuck();
+    wait::throughout(STUCK, "the cluster is stuck", || !cluster.is_gone());
+    println!("  Stuck. CAPA retries for ever, and its error names no culprit:\n  {refusal}");
+
+    println!("\n$ capa-teardown plan shop -n demo");
+    let plan = sandbox.cli(&["plan", "shop", "-n", "demo"]);
+    ensure!(matches!(plan.code, Some(0 | 3)), "{plan}");
+    println!("{}\n\n$ capa-teardown run", plan.stdout.trim_end());
+    let operator = start_operator(sandbox);
+    narrate(sandbox, &operator, &cluster)?;
+    Ok(operator)
+}
+
+fn transit_gateway(sandbox: &Sandbox) -> Result<()> {
+    println!("\n== 2. A private cluster, reachable only through a transit gateway\n");
+    println!("Without the operator, and with the gateway detached at once:\n\n$ kubectl delete cluster hasty -n demo");
+    let hasty = sandbox.cluster(Blueprint::new("hasty").private());
+    hasty.delete();
+    sandbox.aws.vanish(hasty.attachment.as_deref().context("no attachment")?);
+    wait::until("its workers are terminated", || hasty.get(Kind::AWSMachinePool).is_none());
+    wait::throughout(STUCK, "the pool is stuck", || hasty.get(Kind::MachinePool).is_some());
+    println!("  Stuck. Its MachinePool can no longer reach the cluster to delete its Nodes.");
+    hasty.purge();
+
+    println!("\nWith the operator:\n\n$ kubectl delete cluster private -n demo");
+    let cluster = sandbox.cluster(Blueprint::new("private").private());
+    let operator = start_operator(sandbox);
+    cluster.wait_held();
+    cluster.delete();
+    narrate(sandbox, &operator, &cluster)
+}
+
+fn start_operator(sandbox: &Sandbox) -> Operator {
+    sandbox.operator(&["--settle", "1s"])
+}
+
+/// Prints each thing as it first becomes true, until the cluster is gone.
+fn narrate(sandbox: &Sandbox, operator: &Operator, cluster: &Workload) -> Result<()> {
+    let (start, mut said) = (Instant::now(), HashSet::new());
+    let finished = wait::within(wait::PATIENCE, || {
+        let gone = cluster.is_gone();
+        for line in facts(sandbox, operator, cluster).into_iter().chain(gone.then(|| "the Cluster is gone".into())) {
+            if said.insert(line.clone()) {
+                println!("  {:4.1}s  {line}", start.elapsed().as_secs_f64());
+            }
+        }
+        gone.then_some(())
+    });
+    finished.with_context(|| format!("the deletion did not finish\n{}", sandbox.report()))
+}
+
+fn facts(sandbox: &Sandbox, operator: &Operator, cluster: &Workload) -> Vec<String> {
+    let mut facts = Vec::new();
+    let changes = operator.audit("change");
+    // Every status that the operator has written, so that no short-lived one is missed.
+    for write in sandbox.proxy.writes().iter().filter(|write| write.is_for(&cluster.name) && write.status == Some(200))
+    {
+        let status = &write.body["status"];
+        for condition in status["conditions"].as_array().into_iter().flatten() {
+            let gate = GATES.iter().find(|(name, _)| condition["type"] == *name && condition["status"] == "True");
+            facts.extend(gate.map(|(_, text)| (*text).to_owned()));
+            if condition["reason"] == "Unblocking" {
+                facts.push("gate 4, exception: CAPA is stuck on what is ours to remove".into());
+            }
+        }
+        if let (Some("Waiting"), Some(what)) = (status["phase"].as_str(), status["waitingFor"].as_str()) {
+            facts.push(format!("waiting for {what}"));
+        }
+    }
+    let accepted = changes.iter().filter(|line| line["cluster"] == cluster.name && line["result"] == "accepted");
+    for (action, id) in accepted.filter_map(|line| Some((line["action"].as_str()?, line["resource"].as_str()?))) {
+        facts.push(format!("{action} {id}"));
+    }
+    if !sandbox.aws.exists(&cluster.vpc) {
+        facts.push(format!("CAPA deleted {}", cluster.vpc));
+    }
+    facts
+}
