@@ -1,0 +1,254 @@
+//! Everything that a plan is derived from, and the questions by which the planner asks for more.
+
+use super::{
+    change::Action,
+    cloud::{Answer, EksCluster, Failure, GatewayRoutes, Instances, Network, Obstacles, VpcLookup},
+    names,
+    settings::Annotations,
+    status::{IdentityRef, Kind, Status, Target},
+};
+use jiff::Timestamp;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Facts {
+    pub now: Timestamp,
+    pub cluster: Cluster,
+    /// `None` if there is no such object, or it belongs to another Cluster.
+    pub owner: Option<Owner>,
+    /// `None` if this Cluster has no record.
+    pub record: Option<Meta>,
+    /// The record's status or, without a record, what the last pass would have written.
+    pub previous: Status,
+    pub history: History,
+    pub answers: Answers,
+}
+
+/// The part of an object's metadata that decisions depend on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Meta {
+    pub uid: String,
+    pub deleting_since: Option<Timestamp>,
+    pub finalizers: Vec<String>,
+    pub annotations: Annotations,
+    /// The UIDs of the Clusters among its owner references.
+    pub clusters: Vec<String>,
+}
+
+impl Meta {
+    pub fn is_deleting(&self) -> bool {
+        self.deleting_since.is_some()
+    }
+
+    pub fn has_finalizer(&self, name: &str) -> bool {
+        self.finalizers.iter().any(|finalizer| finalizer == name)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.has_finalizer(names::FINALIZER)
+    }
+
+    /// An object belongs to a Cluster that points at it, unless it names only other Clusters as its owners.
+    pub fn may_belong_to(&self, cluster: &Meta) -> bool {
+        self.clusters.is_empty() || self.clusters.contains(&cluster.uid)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum OwnerKind {
+    SelfManaged,
+    Eks,
+}
+
+impl OwnerKind {
+    pub const ALL: [Self; 2] = [Self::SelfManaged, Self::Eks];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SelfManaged => "AWSCluster",
+            Self::Eks => "AWSManagedControlPlane",
+        }
+    }
+
+    pub fn provider_finalizer(self) -> &'static str {
+        match self {
+            Self::SelfManaged => "awscluster.infrastructure.cluster.x-k8s.io",
+            Self::Eks => "awsmanagedcontrolplane.controlplane.cluster.x-k8s.io",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct ObjectRef {
+    pub group: String,
+    pub kind: String,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Cluster {
+    pub name: String,
+    pub meta: Meta,
+    pub paused: bool,
+    /// `None` for a cluster of another provider.
+    pub owner: Option<(OwnerKind, String)>,
+    /// A control plane other than the network owner.
+    pub control_plane: Option<ObjectRef>,
+    /// Why the object could not be read in full.
+    pub problem: Option<String>,
+}
+
+/// An AWSCluster or AWSManagedControlPlane.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub meta: Meta,
+    pub region: String,
+    pub vpc_id: Option<String>,
+    pub eks_cluster_name: Option<String>,
+    pub identity: Option<IdentityRef>,
+    /// CAPA's conditions show that it has begun to delete security groups or the network.
+    pub network_stage: bool,
+    /// The ARNs or names of the API server's load balancers.
+    pub balancers: Vec<String>,
+    /// Why the object could not be read in full.
+    pub problem: Option<String>,
+}
+
+/// What is left of the workload, each as `Kind/name`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Workload {
+    pub objects: Vec<String>,
+    /// Some of them are CAPA's, which need the network owner in order to finish deleting.
+    pub needs_owner: bool,
+}
+
+/// Another Cluster that points at the same VPC.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Neighbour {
+    /// `namespace/name`.
+    pub id: String,
+    pub cluster_name: String,
+    pub eks_cluster_name: Option<String>,
+    pub deleting: bool,
+    pub paused: bool,
+    /// The status of its own record.
+    pub status: Option<Status>,
+}
+
+/// What this process remembers of its own work on a cluster. Losing it costs some repeated calls and nothing else.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct History {
+    /// The last attempt, by resource id and operation.
+    pub attempts: BTreeMap<(String, &'static str), Attempt>,
+    /// For each kind whose removal has begun, every id seen since.
+    pub seen: BTreeMap<Kind, BTreeSet<String>>,
+    /// How many passes in a row have had a required question fail.
+    pub failed_looks: u32,
+    /// How many times in a row routes could not be read.
+    pub failed_route_looks: u32,
+    /// What the last pass could not do in Kubernetes.
+    pub troubles: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Attempt {
+    pub kind: Kind,
+    pub at: Timestamp,
+    /// How many attempts in a row have failed.
+    pub failures: u32,
+    pub failure: Option<Failure>,
+}
+
+impl History {
+    pub fn note(&mut self, action: &Action, at: Timestamp, failure: Option<Failure>) {
+        let key = (action.id.clone(), action.change.operation());
+        let before = self.attempts.get(&key).map_or(0, |attempt| attempt.failures);
+        let failures = if failure.is_some() { before.saturating_add(1) } else { 0 };
+        self.attempts.insert(key, Attempt { kind: action.kind, at, failures, failure });
+    }
+
+    /// Counts the failures among a pass's answers.
+    pub fn note_answers(&mut self, answers: &Answers) {
+        let failure = answers.failure();
+        self.failed_looks = failure.map_or(0, |_| self.failed_looks.saturating_add(1));
+        if failure.is_some_and(Failure::is_lasting) {
+            // The credentials are at fault, so changes that were denied deserve a new try once they work again.
+            self.attempts.retain(|_, attempt| attempt.failure.is_none());
+        }
+        if matches!(answers.network, Some(Ok(_))) {
+            self.failed_route_looks =
+                if answers.routes_failed() { self.failed_route_looks.saturating_add(1) } else { 0 };
+        }
+    }
+}
+
+/// `None` means not asked yet.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Answers {
+    pub workload: Option<Answer<Workload>>,
+    pub neighbours: Option<Answer<Vec<Neighbour>>>,
+    pub vpc: Option<Answer<VpcLookup>>,
+    pub eks: Option<Answer<Option<EksCluster>>>,
+    pub instances: Option<Answer<Instances>>,
+    /// By instance id: whether it is protected from termination.
+    pub protection: BTreeMap<String, Answer<bool>>,
+    pub network: Option<Answer<Network>>,
+    pub gateway_routes: Option<GatewayRoutes>,
+    pub obstacles: Option<Obstacles>,
+}
+
+impl Answers {
+    /// The failure of a question without which no plan can go on.
+    pub fn failure(&self) -> Option<&Failure> {
+        fn of<T>(answer: &Option<Answer<T>>) -> Option<&Failure> {
+            answer.as_ref()?.as_ref().err()
+        }
+        of(&self.workload)
+            .or(of(&self.vpc))
+            .or(of(&self.eks))
+            .or(of(&self.neighbours))
+            .or(of(&self.instances))
+            .or(of(&self.network))
+    }
+
+    pub fn routes_failed(&self) -> bool {
+        let at_gateway = |routes: &GatewayRoutes| {
+            routes.tables.values().any(Result::is_err) || routes.prefix_list.iter().any(Result::is_err)
+        };
+        self.network.iter().flatten().any(|network| network.route_tables.is_err())
+            || self.gateway_routes.iter().any(at_gateway)
+    }
+}
+
+/// A fact that the planner needs before it can go on. AWS is only ever called to answer one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Need {
+    Workload,
+    Neighbours { vpc: String },
+    Aws(Box<Target>, Question),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Question {
+    /// For an unverified target, every read that a teardown needs is tried too.
+    Vpc,
+    Eks {
+        name: String,
+    },
+    /// Those in the VPC, those with these ids, and those with these tag keys that show no VPC any more.
+    Instances {
+        ids: Vec<String>,
+        tag_keys: Vec<String>,
+    },
+    Protection {
+        instances: Vec<String>,
+    },
+    Network,
+    /// `attachments` pairs each attachment id with its gateway.
+    GatewayRoutes {
+        attachments: Vec<(String, String)>,
+        prefix_list: Option<String>,
+        identity: Option<String>,
+    },
+    Obstacles,
+}

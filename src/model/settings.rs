@@ -1,0 +1,221 @@
+//! One cluster's annotations, from the Cluster and its network owner, read into settings.
+
+use super::{
+    arn::Arn,
+    names,
+    policy::{Allow, Mode, Order, Policy, Word},
+    status::Kind,
+    text::{near, plain, trimmed},
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub type Annotations = BTreeMap<String, String>;
+
+const MAX_ENTRIES: usize = 500;
+const MAX_VALUE_BYTES: usize = 32 * 1024;
+/// One unknown key stops a cluster; a few more help to mend it.
+const MAX_UNKNOWN_KEYS: usize = 5;
+const ID_PREFIXES: [&str; 8] = ["tgw-attach", "vpce", "eni", "sg", "i", "rtb", "tgw-rtb", "pl"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Settings {
+    pub managed_by: bool,
+    pub mode: Mode,
+    pub order: Order,
+    /// Kind names and lower-case ids.
+    pub keep: BTreeSet<String>,
+    pub terminate_instances: bool,
+    /// Lower-case ids to treat as marked.
+    pub named: BTreeSet<String>,
+    pub prefix_list: Option<String>,
+    pub gateway_identity: Option<String>,
+    pub release: Option<String>,
+    /// CAPA's collector of load balancers and their security groups is on.
+    pub collector: bool,
+    pub collects_groups: bool,
+    /// What could not be understood. Any of these stops changes in AWS.
+    pub problems: Vec<String>,
+    /// What was understood but is not allowed by `--allow`, and so has no effect.
+    pub refusals: Vec<String>,
+}
+
+/// The annotations that we act on, bounded in number and size, so that they can be cached and stored.
+pub fn relevant(all: Annotations) -> Annotations {
+    let mut unknown = 0;
+    let mut kept = Annotations::new();
+    for (key, mut value) in all {
+        if !names::OUR_ANNOTATIONS.contains(&&*key) && !names::THEIR_ANNOTATIONS.contains(&&*key) {
+            if !has_our_prefix(&key) || unknown == MAX_UNKNOWN_KEYS {
+                continue;
+            }
+            unknown += 1;
+            value.clear();
+        }
+        // An oversized value stays oversized, so that it is refused rather than half applied.
+        value.truncate(value.ceil_char_boundary(MAX_VALUE_BYTES + 1));
+        kept.insert(key, value);
+    }
+    kept
+}
+
+fn has_our_prefix(key: &str) -> bool {
+    key.to_ascii_lowercase().starts_with(names::PREFIX)
+}
+
+impl Settings {
+    pub fn read(cluster: &Annotations, owner: &Annotations, policy: &Policy) -> Self {
+        let mut reader = Reader { sources: [cluster, owner], problems: Vec::new() };
+        reader.refuse_unknown_keys();
+        let mut refusals = Vec::new();
+        let mut allowed = |wanted: bool, key: &str, allow: Allow| {
+            let granted = policy.allow.contains(&allow);
+            if wanted && !granted {
+                refusals.push(format!("{key} has no effect until the operator runs with --allow {}", allow.word()));
+            }
+            wanted && granted
+        };
+
+        let mut named = reader
+            .values(names::ALSO_REMOVE, |value| list(value, &[Kind::Instances]))
+            .into_iter()
+            .reduce(|a, b| &a & &b)
+            .unwrap_or_default();
+        let terminate_instances = allowed(named.remove(Kind::Instances.name()), names::ALSO_REMOVE, Allow::Instances);
+        if !allowed(!named.is_empty(), names::ALSO_REMOVE, Allow::NamedResources) {
+            named.clear();
+        }
+        let prefix_list = reader.agreed(names::PREFIX_LIST, prefix_list);
+        let prefix_list = prefix_list.filter(|_| allowed(true, names::PREFIX_LIST, Allow::PrefixLists));
+
+        // CAPA reads these two as Go's ParseBool does. What it cannot read counts as "do not collect".
+        let collector =
+            reader.raw(names::COLLECTOR).all(|value| ["true", "t", "1"].contains(&&*trimmed(value).to_lowercase()));
+        let collects_groups =
+            collector && reader.raw(names::COLLECTOR_TASKS).all(|tasks| tasks.contains("security-group"));
+        let managed_by = reader.raw(names::MANAGED_BY).next().is_some();
+        Self {
+            managed_by,
+            mode: reader.values(names::MODE, Mode::parse).into_iter().min().unwrap_or(policy.default_mode),
+            order: reader.values(names::ORDER, Order::parse).into_iter().min().unwrap_or(policy.default_order),
+            keep: reader.values(names::KEEP, |value| list(value, &Kind::REMOVABLE)).into_iter().flatten().collect(),
+            terminate_instances,
+            named,
+            prefix_list,
+            gateway_identity: reader.agreed(names::GATEWAY_IDENTITY, object_name),
+            release: reader.values(names::RELEASE, reason).into_iter().next(),
+            collector,
+            collects_groups,
+            problems: reader.problems,
+            refusals,
+        }
+    }
+}
+
+struct Reader<'a> {
+    sources: [&'a Annotations; 2],
+    problems: Vec<String>,
+}
+
+impl<'a> Reader<'a> {
+    fn raw(&self, key: &'static str) -> impl Iterator<Item = &'a String> + use<'a> {
+        self.sources.into_iter().filter_map(move |source| source.get(key))
+    }
+
+    fn values<T>(&mut self, key: &'static str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
+        let note = |problem| self.problems.push(format!("{key}: {problem}"));
+        let (values, problems): (Vec<_>, Vec<_>) =
+            self.sources.iter().filter_map(|source| source.get(key)).map(|value| parse(value)).partition(Result::is_ok);
+        problems.into_iter().filter_map(Result::err).for_each(note);
+        values.into_iter().flatten().collect()
+    }
+
+    /// For keys whose values have no order of caution.
+    fn agreed(&mut self, key: &'static str, parse: fn(&str) -> Result<String, String>) -> Option<String> {
+        match &self.values(key, parse)[..] {
+            [first, second] if first != second => {
+                self.problems.push(format!("{key}: the Cluster says {first} and its network owner says {second}"));
+                None
+            }
+            values => values.first().cloned(),
+        }
+    }
+
+    fn refuse_unknown_keys(&mut self) {
+        for key in self.sources.iter().flat_map(|source| source.keys()) {
+            if has_our_prefix(key) && !names::OUR_ANNOTATIONS.contains(&&**key) {
+                let known = names::OUR_ANNOTATIONS.map(|known| &known[names::PREFIX.len()..]);
+                let hint = suggestion(&key[names::PREFIX.len()..], known);
+                self.problems.push(format!("{} is not a known annotation{hint}", plain(key, 120)));
+            }
+        }
+    }
+}
+
+fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    near(typed, known).first().map(|word| format!(" (did you mean {word}?)")).unwrap_or_default()
+}
+
+/// Names of `kinds` and resource ids. JSON and YAML lists are read too.
+fn list(value: &str, kinds: &[Kind]) -> Result<BTreeSet<String>, String> {
+    let entries: Vec<String> = value
+        .split(|c: char| c.is_whitespace() || ",;[]".contains(c))
+        .map(|entry| trimmed(entry).to_lowercase())
+        .filter(|entry| !entry.is_empty() && entry != "-")
+        .collect();
+    if value.len() > MAX_VALUE_BYTES || entries.len() > MAX_ENTRIES {
+        return Err(format!("the list is over the limit of {MAX_ENTRIES} entries or 32 KiB; use kind names or tags"));
+    }
+    let kind_names = || kinds.iter().map(|kind| kind.name());
+    let read = |entry: &String| {
+        let kind = kind_names().find(|name| *name == entry.replace('_', "-"));
+        kind.map(str::to_owned).or_else(|| resource_id(entry)).ok_or_else(|| {
+            let hint = suggestion(entry, kind_names());
+            format!(
+                "`{}` is neither the whole id of a resource that can be removed nor a kind name{hint}",
+                plain(entry, 120)
+            )
+        })
+    };
+    entries.iter().map(read).collect()
+}
+
+/// An id that was cut short would match nothing and so keep nothing; hence the exact lengths.
+fn resource_id(entry: &str) -> Option<String> {
+    let id = match Arn::parse(entry) {
+        Some(arn) if arn.service == "elasticloadbalancing" => {
+            let known = arn.resource.starts_with("loadbalancer/") || arn.resource.starts_with("targetgroup/");
+            return known.then(|| entry.to_owned());
+        }
+        Some(arn) => arn.name(),
+        None => entry,
+    };
+    let (prefix, digits) = id.rsplit_once('-')?;
+    let whole = [8, 17].contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    (whole && ID_PREFIXES.contains(&prefix)).then(|| id.to_owned())
+}
+
+fn prefix_list(value: &str) -> Result<String, String> {
+    let id = resource_id(&trimmed(value).to_lowercase()).filter(|id| id.starts_with("pl-"));
+    id.ok_or_else(|| format!("`{}` is not the id or ARN of one managed prefix list", plain(value, 120)))
+}
+
+fn object_name(value: &str) -> Result<String, String> {
+    let name = trimmed(value).to_lowercase();
+    let valid =
+        (1..=253).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"-.".contains(&c));
+    valid.then_some(name).ok_or_else(|| format!("`{}` is not the name of an AWSClusterRoleIdentity", plain(value, 120)))
+}
+
+fn reason(value: &str) -> Result<String, String> {
+    match &*trimmed(value).to_lowercase() {
+        "" => Ok("no reason given".to_owned()),
+        no @ ("false" | "no" | "off" | "0") => {
+            Err(format!("`{no}` is not a reason; remove the annotation to keep the holds"))
+        }
+        _ => Ok(plain(value.trim(), 200)),
+    }
+}
+
+#[cfg(test)]
+#[path = "settings_tests.rs"]
+mod tests;

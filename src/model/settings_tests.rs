@@ -1,0 +1,142 @@
+use super::*;
+use proptest::prelude::*;
+
+const ENI: &str = "eni-0123456789abcdef0";
+const SG: &str = "sg-01234567";
+
+fn annotations(pairs: &[(&str, &str)]) -> Annotations {
+    relevant(pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect())
+}
+
+fn read(cluster: &[(&str, &str)], owner: &[(&str, &str)]) -> Settings {
+    let allow = [Allow::Instances, Allow::NamedResources, Allow::PrefixLists].into();
+    Settings::read(&annotations(cluster), &annotations(owner), &Policy { allow, ..Policy::default() })
+}
+
+fn problem(key: &str, value: &str) -> String {
+    read(&[(key, value)], &[]).problems.concat()
+}
+
+#[test]
+fn the_more_cautious_value_wins_on_either_object() {
+    let bold = [
+        (names::MODE, "enforce"),
+        (names::ORDER, "unblock"),
+        (names::KEEP, SG),
+        (names::ALSO_REMOVE, "instances sg-01234567"),
+    ];
+    let shy = [(names::MODE, "observe"), (names::ORDER, "strict"), (names::KEEP, ENI), (names::ALSO_REMOVE, SG)];
+    for settings in [read(&bold, &shy), read(&shy, &bold)] {
+        assert_eq!((settings.mode, settings.order), (Mode::Observe, Order::Strict));
+        assert_eq!(settings.keep, [ENI.to_owned(), SG.to_owned()].into());
+        assert_eq!((settings.terminate_instances, settings.named), (false, [SG.to_owned()].into()));
+    }
+}
+
+#[test]
+fn what_is_not_allowed_has_no_effect_and_names_the_flag() {
+    let asked = annotations(&[(names::ALSO_REMOVE, "instances, sg-01234567"), (names::PREFIX_LIST, "pl-01234567")]);
+    let settings = Settings::read(&asked, &Annotations::new(), &Policy::default());
+    assert!(!settings.terminate_instances && settings.named.is_empty() && settings.prefix_list.is_none());
+    assert_eq!(settings.refusals.len(), 3);
+    assert!(settings.refusals[0].ends_with("--allow instances"));
+    assert!(Settings::read(&Annotations::new(), &Annotations::new(), &Policy::default()).refusals.is_empty());
+}
+
+#[test]
+fn slips_are_named_with_a_suggestion() {
+    assert!(problem("teardown.cluster.x-k8s.io/kep", "x").contains("did you mean keep?"));
+    assert!(problem("Teardown.cluster.x-k8s.io/Keep", "x").contains("did you mean keep?"));
+    assert!(problem(names::KEEP, "vpc-endpoint").contains("did you mean vpc-endpoints?"));
+    assert!(problem(names::MODE, "enforced").contains("not one of enforce, observe, off"));
+}
+
+#[test]
+fn an_id_that_could_match_nothing_is_refused() {
+    for id in [
+        "eni-0123456789abcdef",
+        "eni-0123456g",
+        "vpc-01234567",
+        "arn:aws:elasticloadbalancing:r:123456789012:listener/x",
+    ] {
+        assert!(problem(names::KEEP, id).contains(id), "{id}");
+    }
+    assert!(problem(names::ALSO_REMOVE, "security-groups").contains("security-groups"));
+    assert!(problem(names::PREFIX_LIST, SG).contains("prefix list"));
+    assert!(problem(names::GATEWAY_IDENTITY, "../secrets").contains("AWSClusterRoleIdentity"));
+}
+
+#[test]
+fn arns_stand_for_their_resources() {
+    let balancer = "arn:aws-cn:elasticloadbalancing:cn-north-1:123456789012:loadbalancer/net/Web/50dc";
+    let list = "arn:aws-us-gov:ec2:us-gov-west-1:123456789012:prefix-list/pl-01234567";
+    let settings = read(&[(names::KEEP, balancer), (names::PREFIX_LIST, list)], &[(names::PREFIX_LIST, "PL-01234567")]);
+    assert_eq!(settings.keep, [balancer.to_lowercase()].into());
+    assert_eq!(settings.prefix_list.as_deref(), Some("pl-01234567"));
+}
+
+#[test]
+fn two_objects_that_name_different_prefix_lists_are_a_problem() {
+    let settings = read(&[(names::PREFIX_LIST, "pl-01234567")], &[(names::PREFIX_LIST, "pl-76543210")]);
+    assert_eq!((settings.prefix_list, settings.problems.len()), (None, 1));
+}
+
+#[test]
+fn lists_past_the_limits_are_refused_whole() {
+    assert_eq!(problem(names::KEEP, &format!("{SG},").repeat(500)), "");
+    assert!(problem(names::KEEP, &format!("{SG},").repeat(501)).contains("limit of 500"));
+    assert!(problem(names::KEEP, &format!("{}{SG}", " ".repeat(200_000))).contains("32 KiB"));
+}
+
+#[test]
+fn many_unknown_keys_cannot_crowd_out_a_known_one() {
+    let mut all: Annotations = (0..100).map(|n| (format!("{}a{n}", names::PREFIX), "x".repeat(100))).collect();
+    all.extend([(names::RELEASE.to_owned(), "why".to_owned()), ("other".to_owned(), String::new())]);
+    let kept = relevant(all);
+    assert_eq!((kept.len(), &*kept[names::RELEASE]), (MAX_UNKNOWN_KEYS + 1, "why"));
+}
+
+#[test]
+fn release_false_does_not_release() {
+    assert_eq!(read(&[(names::RELEASE, " False")], &[]).release, None);
+    assert!(read(&[], &[(names::RELEASE, "")]).release.is_some());
+}
+
+#[test]
+fn the_collector_is_on_unless_switched_off_or_unreadable() {
+    let flags = |pairs: &[(&str, &str)]| {
+        let settings = read(&[], pairs);
+        (settings.collector, settings.collects_groups)
+    };
+    assert_eq!(flags(&[]), (true, true));
+    assert_eq!(flags(&[(names::COLLECTOR, "True"), (names::COLLECTOR_TASKS, "load-balancer")]), (true, false));
+    assert_eq!(flags(&[(names::COLLECTOR, "false")]), (false, false));
+    assert_eq!(flags(&[(names::COLLECTOR, "maybe")]), (false, false));
+}
+
+proptest! {
+    #[test]
+    fn a_list_reads_the_same_however_it_is_typed(
+        entries in prop::collection::vec("(vpce|eni|sg|tgw-attach)-[0-9a-f]{17}|routes|load-balancers", 0..6),
+        separator in "(, ?|;|\r\n|\n- |\t| +|\u{a0}|\", \")",
+        pad in "[ \n\u{feff}]{0,2}",
+        shout: bool,
+    ) {
+        let typed = format!("{pad}{}{pad}", entries.join(&separator));
+        let typed = if shout { typed.to_uppercase() } else { typed };
+        let settings = read(&[(names::KEEP, &typed)], &[]);
+        prop_assert_eq!(settings.problems, Vec::<String>::new());
+        prop_assert_eq!(settings.keep, entries.into_iter().collect());
+    }
+
+    #[test]
+    fn a_word_reads_the_same_however_it_is_typed(typed in "[ \t\"]{0,2}[oO][bB][sS][eE][rR][vV][eE][ \r\n\"]{0,2}") {
+        prop_assert_eq!(read(&[(names::MODE, &typed)], &[]).mode, Mode::Observe);
+    }
+
+    #[test]
+    fn any_value_gives_settings_or_a_printable_problem(key in prop::sample::select(&names::OUR_ANNOTATIONS[..]), value in "(?s).{0,40}") {
+        let settings = read(&[(key, &value)], &[]);
+        prop_assert!(settings.problems.iter().all(|problem| problem.starts_with(key) && !problem.contains(char::is_control)));
+    }
+}

@@ -1,0 +1,305 @@
+//! The status of a ClusterTeardown. This is a stored format: a later release must read all that an earlier one wrote.
+
+use super::{
+    policy::{Allow, Mode, Order},
+    settings::Annotations,
+};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// What the operator knows about one cluster's teardown.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    /// Waiting is for what will clear by itself, NeedsAttention for what will not.
+    pub phase: Phase,
+    /// The cause of the phase, in CamelCase.
+    pub reason: String,
+    /// What the teardown waits for, in one short line.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waiting_for: String,
+    /// The full explanation, with the next step.
+    pub message: String,
+    /// The Cluster that this record is about. A later Cluster of the same name gets a record of its own.
+    #[serde(rename = "clusterUID")]
+    pub cluster_uid: String,
+    /// Where the cluster lives in AWS. It stays in force after the network owner has gone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub target: Option<Target>,
+    /// The flags that the operator ran with, so that a preview can use the same.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flags: Option<Flags>,
+    /// One condition for each gate, and one for the sweep.
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// At most 100 resources, most urgent first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resources: Vec<Resource>,
+    /// How many more resources there are than are listed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resources_omitted: u32,
+    /// What the operator must remember across restarts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub progress: Progress,
+}
+
+impl Status {
+    pub fn condition(&self, step: Step) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.type_ == step.condition_type())
+    }
+
+    pub fn has_passed(&self, step: Step) -> bool {
+        self.condition(step).is_some_and(|condition| condition.status == Truth::True)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum Phase {
+    #[default]
+    Idle,
+    Skipped,
+    Waiting,
+    Cleaning,
+    NeedsAttention,
+    Released,
+}
+
+/// The four gates, then the sweep.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Step {
+    Intent,
+    Workload,
+    Instances,
+    Provider,
+    Sweep,
+}
+
+impl Step {
+    pub const ALL: [Self; 5] = [Self::Intent, Self::Workload, Self::Instances, Self::Provider, Self::Sweep];
+
+    pub fn condition_type(self) -> &'static str {
+        match self {
+            Self::Intent => "Intent",
+            Self::Workload => "WorkloadGone",
+            Self::Instances => "InstancesTerminated",
+            Self::Provider => "ProviderDone",
+            Self::Sweep => "Swept",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum Truth {
+    True,
+    False,
+    Unknown,
+}
+
+/// A standard Kubernetes condition.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub type_: String,
+    pub status: Truth,
+    pub reason: String,
+    pub message: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub last_transition_time: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Target {
+    /// The account in which the VPC was seen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub account: Option<String>,
+    pub region: String,
+    #[serde(rename = "vpcID", skip_serializing_if = "is_default")]
+    pub vpc_id: Option<String>,
+    /// As AWS reports them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cidrs: Vec<String>,
+    pub cluster_name: String,
+    /// Set on EKS only.
+    #[serde(skip_serializing_if = "is_default")]
+    pub eks_cluster_name: Option<String>,
+    /// Absent when the network owner names none, which means the operator's own credentials.
+    #[serde(skip_serializing_if = "is_default")]
+    pub identity: Option<IdentityRef>,
+    /// The network owner that this target was read from.
+    #[serde(rename = "ownerUID")]
+    pub owner_uid: String,
+    /// The annotations that matter here, as last seen on the network owner.
+    #[serde(skip_serializing_if = "is_default")]
+    pub annotations: Annotations,
+    /// Whether this target has passed its check against AWS.
+    pub verified: bool,
+}
+
+impl Target {
+    /// The name that Kubernetes and EKS put in tags.
+    pub fn kubernetes_name(&self) -> &str {
+        self.eks_cluster_name.as_deref().unwrap_or(&self.cluster_name)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct IdentityRef {
+    pub kind: String,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Flags {
+    pub default_mode: Mode,
+    pub default_order: Order,
+    pub read_only: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<Allow>")]
+    pub allow: BTreeSet<Allow>,
+    pub settle: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Progress {
+    /// When the Cluster's deletion began.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub started_at: Option<Timestamp>,
+    /// When a gate or a pending resource last changed.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub changed_at: Option<Timestamp>,
+    /// Since when gates 1 and 2 have been open with no instance left.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub quiet_since: Option<Timestamp>,
+    /// When the last thing in CAPA's way went.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub cleared_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>")]
+    pub released_at: Option<Timestamp>,
+    /// Something stood in CAPA's way at the last look.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blocked: bool,
+    /// How the network owner came to disagree with the target during the teardown.
+    #[serde(skip_serializing_if = "is_default")]
+    pub target_change: Option<String>,
+    /// The cluster's instances that have not been seen terminated.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<String>")]
+    pub instances: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<String>")]
+    pub terminated_instances: BTreeSet<String>,
+    /// The cluster's load balancers and their target groups, whose traces outlive them.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<String>")]
+    pub balancers: BTreeSet<String>,
+    /// The transit gateways that the VPC is being detached from.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<String>")]
+    pub gateways: BTreeSet<String>,
+    /// How often new resources of a kind appeared after its removal had begun.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "BTreeMap<String, u32>")]
+    pub recreations: BTreeMap<Kind, u32>,
+    /// How many resources have been read back as gone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub removed: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Resource {
+    pub id: String,
+    pub kind: Kind,
+    /// Blocking needs a person. Remove waits for a gate or another removal. Waiting is cleared by AWS or CAPA.
+    pub verdict: Verdict,
+    pub evidence: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub likely_owner: Option<String>,
+    /// Set for the verdicts Waiting and Blocking.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clears_by_itself: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next_step: Option<String>,
+}
+
+/// Ordered from most to least urgent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum Verdict {
+    Blocking,
+    Removing,
+    Remove,
+    Waiting,
+    Leave,
+    Removed,
+}
+
+macro_rules! kinds {
+    ($($kind:ident $name:literal $noun:literal,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum Kind {
+            $(#[serde(rename = $name)] $kind,)*
+        }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            /// As annotations, the record and metrics spell it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$kind => $name,)* }
+            }
+
+            /// One of them, in a sentence.
+            pub fn noun(self) -> &'static str {
+                match self { $(Self::$kind => $noun,)* }
+            }
+        }
+    };
+}
+
+kinds! {
+    Clusters "clusters" "Cluster",
+    Instances "instances" "instance",
+    Attachments "transit-gateway-attachments" "transit gateway attachment",
+    Endpoints "vpc-endpoints" "VPC endpoint",
+    Balancers "load-balancers" "load balancer",
+    TargetGroups "target-groups" "target group",
+    Routes "routes" "route",
+    Interfaces "network-interfaces" "network interface",
+    Groups "security-groups" "security group",
+    EndpointServices "endpoint-services" "endpoint service",
+    Peerings "peering-connections" "peering connection",
+    RouteTables "route-tables" "route table",
+    NetworkAcls "network-acls" "network ACL",
+    NatGateways "nat-gateways" "NAT gateway",
+    VpnGateways "vpn-gateways" "VPN gateway",
+    CarrierGateways "carrier-gateways" "carrier gateway",
+}
+
+impl Kind {
+    /// The kinds that `keep` can name.
+    pub const REMOVABLE: [Self; 8] = [
+        Self::Instances,
+        Self::Attachments,
+        Self::Endpoints,
+        Self::Balancers,
+        Self::TargetGroups,
+        Self::Routes,
+        Self::Interfaces,
+        Self::Groups,
+    ];
+}

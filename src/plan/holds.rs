@@ -1,0 +1,115 @@
+//! When our finalizer is placed and when it goes. No timeout ever releases a teardown.
+
+use super::Pass;
+use crate::model::{
+    duration::between,
+    facts::Meta,
+    policy::Mode,
+    status::{Phase, Status},
+};
+use std::time::Duration;
+
+/// A namespace's deletion reaches the record and the Cluster within moments of each other.
+const RECORD_DELETED_ALONE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Hold {
+    #[default]
+    AsItIs,
+    Place,
+    Drop,
+    /// Drop it only if the plan's status has reached the record, which then is all that knows the target.
+    DropOnceRecorded,
+}
+
+/// To be applied in the order of the fields, so that the record outlives the other holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Holds {
+    pub owner: Hold,
+    pub cluster: Hold,
+    pub record: Hold,
+}
+
+impl Holds {
+    pub fn any_drop(self) -> bool {
+        [self.owner, self.cluster, self.record].iter().any(|hold| matches!(hold, Hold::Drop | Hold::DropOnceRecorded))
+    }
+}
+
+/// `wanted`, unless it is so already or cannot be: a deleting object takes no new finalizer.
+fn needed(wanted: Hold, object: Option<&Meta>) -> Hold {
+    let possible = |object: &Meta| match wanted {
+        Hold::Place => !object.is_held() && !object.is_deleting(),
+        _ => object.is_held(),
+    };
+    if object.is_some_and(possible) { wanted } else { Hold::AsItIs }
+}
+
+impl Pass<'_> {
+    pub(super) fn holds(&self, phase: Phase) -> Holds {
+        let wanted = self.wanted_holds(phase);
+        // A record that is about to be made counts as a live object.
+        let unmade = Meta::default();
+        Holds {
+            owner: needed(wanted.owner, self.owner.map(|owner| &owner.meta)),
+            cluster: needed(wanted.cluster, Some(&self.facts.cluster.meta)),
+            record: needed(wanted.record, self.facts.record.as_ref().or(Some(&unmade))),
+        }
+    }
+
+    fn wanted_holds(&self, phase: Phase) -> Holds {
+        let all = |hold| Holds { owner: hold, cluster: hold, record: hold };
+        if matches!(phase, Phase::Skipped | Phase::Released) || self.settings.mode != Mode::Enforce {
+            return all(Hold::Drop);
+        }
+        let unreadable =
+            self.facts.cluster.problem.is_some() || self.owner.is_some_and(|owner| owner.problem.is_some());
+        if unreadable || self.freeze().is_some() {
+            return all(Hold::AsItIs);
+        }
+        if !self.has_vpc() {
+            return all(Hold::Drop);
+        }
+        let verified = self.target.as_ref().is_some_and(|target| target.verified);
+        let mut holds = all(if verified && !self.policy.read_only { Hold::Place } else { Hold::AsItIs });
+        let workload = self.facts.answers.workload.as_ref().and_then(|answer| answer.as_ref().ok());
+        if self.settings.release.is_some() && self.owner.is_some_and(|owner| owner.meta.is_deleting()) {
+            holds.owner = Hold::Drop;
+        } else if self.owner_is_leaving() && workload.is_some_and(|workload| !workload.needs_owner) {
+            // No later than this: while an AWSManagedControlPlane lingers, CAPA deletes any EKS cluster of its name.
+            holds.owner = Hold::DropOnceRecorded;
+        }
+        if self.record_deleted_alone().is_some_and(|left| left.is_zero()) {
+            holds.record = Hold::Drop;
+        }
+        holds
+    }
+
+    /// If somebody deleted only the record of a live cluster: how long until it is let go, to be made anew.
+    pub(super) fn record_deleted_alone(&self) -> Option<Duration> {
+        let since = self.facts.record.as_ref().filter(|record| record.is_held())?.deleting_since?;
+        let live = !self.facts.cluster.meta.is_deleting() && self.owner.is_some_and(|owner| !owner.meta.is_deleting());
+        (live && self.freeze().is_none()).then(|| RECORD_DELETED_ALONE.saturating_sub(between(since, self.facts.now)))
+    }
+}
+
+/// Whose a record is, given the Cluster that now has its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kinship {
+    Own,
+    /// Its Cluster is gone. Once our hold is off, the garbage collector deletes it.
+    Left,
+    /// Its Cluster is gone and it has lost its owner reference, so only we will delete it.
+    Orphan,
+}
+
+pub fn kinship(record: &Meta, status: &Status, cluster: Option<&Meta>) -> Kinship {
+    let uid = cluster.map(|cluster| &cluster.uid);
+    let described = uid.is_some_and(|uid| *uid == status.cluster_uid);
+    match (record.clusters.is_empty(), uid) {
+        (true, _) if described => Kinship::Own,
+        (true, _) => Kinship::Orphan,
+        (false, Some(uid)) if record.clusters.contains(uid) => Kinship::Own,
+        (false, _) => Kinship::Left,
+    }
+}

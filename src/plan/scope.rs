@@ -1,0 +1,181 @@
+//! What is ours: marks, the owned VPC, neighbours and tenants.
+
+use super::{
+    Halt, Pass,
+    finding::{Fate, Finding},
+    kinds::neighbours::Neighbours,
+};
+use crate::model::{
+    cloud::{Common, Instance, Tags, Vpc},
+    facts::{Facts, Need, Neighbour},
+    names,
+    policy::Policy,
+    settings::Settings,
+    status::{Kind, Progress, Step, Target},
+};
+
+/// The checked target and those who share its VPC.
+pub struct Site<'a> {
+    pub target: Target,
+    pub vpc: String,
+    pub account: String,
+    /// In our account, with CAPA's `owned` tag for this cluster.
+    pub owned: bool,
+    neighbours: &'a [Neighbour],
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Tenancy {
+    None,
+    /// The named tenant is on its way out, so what depends on that waits rather than being left.
+    Leaving(String),
+    Staying(String),
+}
+
+pub struct Scope<'a> {
+    pub site: &'a Site<'a>,
+    pub facts: &'a Facts,
+    pub policy: &'a Policy,
+    pub settings: &'a Settings,
+    pub progress: &'a Progress,
+    pub provider_holds: bool,
+    pub neighbours: Neighbours<'a>,
+    pub tenancy: Tenancy,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn site(&mut self, vpc: Option<&Vpc>) -> Result<Site<'a>, Halt> {
+        let target = self.target.clone().unwrap_or_default();
+        let id = target.vpc_id.clone().unwrap_or_default();
+        let neighbours =
+            self.require(Step::Instances, &self.facts.answers.neighbours, Need::Neighbours { vpc: id.clone() })?;
+        let lookup = self.facts.answers.vpc.iter().flatten().next();
+        let account = lookup.map(|lookup| lookup.caller.clone()).unwrap_or_default();
+        let owned = vpc.is_some_and(|vpc| {
+            vpc.common.account == account && is_owned(&vpc.common.tags, names::CAPA_TAG, &target.cluster_name)
+        });
+        Ok(Site { target, vpc: id, account, owned, neighbours })
+    }
+
+    pub(super) fn scope<'s>(&'s self, site: &'s Site, instances: &[Instance]) -> Scope<'s> {
+        Scope {
+            site,
+            facts: self.facts,
+            policy: self.policy,
+            settings: &self.settings,
+            progress: &self.progress,
+            provider_holds: self.provider_holds(),
+            neighbours: Neighbours::sort(site.neighbours, &site.target, instances),
+            tenancy: Tenancy::None,
+        }
+    }
+}
+
+fn is_owned(tags: &Tags, prefix: &str, name: &str) -> bool {
+    tags.get(&format!("{prefix}{name}")).is_some_and(|value| value == "owned")
+}
+
+/// The tag by which a resource belongs to the cluster with these two names.
+pub fn cluster_tag(tags: &Tags, cluster_name: &str, kubernetes_name: &str) -> Option<String> {
+    let (key, value) = tags.iter().find(|(key, value)| {
+        let capa =
+            key.strip_prefix(names::CAPA_TAG).is_some_and(|name| name == cluster_name || name == kubernetes_name);
+        let kubernetes = key.strip_prefix(names::KUBERNETES_TAG) == Some(kubernetes_name);
+        ((capa || kubernetes) && *value == "owned")
+            || (names::NAME_TAGS.contains(&key.as_str()) && *value == kubernetes_name)
+    })?;
+    Some(format!("tagged {key}={value}"))
+}
+
+impl Scope<'_> {
+    /// In the cluster's VPC and account. Filters are not trusted to have seen to that.
+    pub fn is_here(&self, resource: &Common) -> bool {
+        resource.vpc == self.site.vpc && resource.account == self.site.account
+    }
+
+    pub fn tag(&self, tags: &Tags) -> Option<String> {
+        cluster_tag(tags, &self.site.target.cluster_name, self.site.target.kubernetes_name())
+    }
+
+    pub fn is_named(&self, id: &str) -> bool {
+        self.neighbours.is_empty() && self.settings.named.contains(&id.to_lowercase())
+    }
+
+    /// The evidence that a resource is marked.
+    pub fn mark(&self, resource: &Common) -> Option<String> {
+        let named = self.is_named(&resource.id).then(|| "listed in also-remove".to_owned());
+        let tagged = || self.tag(&resource.tags).filter(|_| self.neighbours.clash().is_none());
+        named.or_else(tagged).filter(|_| self.is_here(resource))
+    }
+
+    /// The evidence that a resource is kept, which outranks all else.
+    pub fn kept(&self, kind: Kind, resource: &Common) -> Option<&'static str> {
+        let listed = |entry: &str| self.settings.keep.contains(entry);
+        if resource.tags.keys().any(|key| key.trim().eq_ignore_ascii_case(names::KEEP)) {
+            Some("kept by its keep tag")
+        } else {
+            (listed(kind.name()) || listed(&resource.id.to_lowercase())).then_some("kept by the keep annotation")
+        }
+    }
+
+    /// CAPA made it, and will delete it while its finalizer stands.
+    pub fn is_providers(&self, tags: &Tags) -> bool {
+        self.provider_holds && is_owned(tags, names::CAPA_TAG, &self.site.target.cluster_name)
+    }
+
+    /// CAPA's collector finds it by its tag.
+    pub fn is_collected(&self, tags: &Tags) -> bool {
+        self.provider_holds
+            && self.settings.collector
+            && is_owned(tags, names::KUBERNETES_TAG, self.site.target.kubernetes_name())
+    }
+
+    /// The rule "marked": `fate` if there is a `mark`, else it is left.
+    pub fn claim_marked(&self, kind: Kind, resource: &Common, mark: Option<String>, fate: Fate) -> Finding {
+        let leave = |evidence: String| Finding::new(kind, &resource.id, Fate::Leave, evidence);
+        if let Some(kept) = self.kept(kind, resource) {
+            return leave(kept.to_owned()).next("Stop keeping it, or delete it yourself.");
+        }
+        if !self.is_here(resource) {
+            let owner = if resource.account.is_empty() {
+                "an unknown account".to_owned()
+            } else {
+                format!("account {}", resource.account)
+            };
+            return leave("not in the cluster's account and VPC".to_owned())
+                .next(format!("Ask {owner} to delete it."))
+                .owner(owner);
+        }
+        let Some(evidence) = mark else {
+            let evidence = match self.neighbours.clash().filter(|_| self.tag(&resource.tags).is_some()) {
+                Some(clash) => format!("its tag may mean Cluster {}, which has the same name and VPC", clash.id),
+                None => "not marked as this cluster's".to_owned(),
+            };
+            return leave(evidence).next("If nobody needs it, delete it, or tag it as the cluster's.");
+        };
+        Finding::new(kind, &resource.id, fate, evidence)
+    }
+
+    /// The rule "all in an owned VPC without a tenant; otherwise marked".
+    pub fn claim(&self, kind: Kind, resource: &Common, mark: Option<String>, fate: Fate) -> Finding {
+        if mark.is_some() || !self.site.owned {
+            return self.claim_marked(kind, resource, mark, fate);
+        }
+        let mut found = self.claim_marked(kind, resource, Some("unmarked, in the cluster's own VPC".to_owned()), fate);
+        self.yield_to_tenant(&mut found);
+        found
+    }
+
+    /// For what the whole VPC may use.
+    pub fn yield_to_tenant(&self, found: &mut Finding) {
+        match &self.tenancy {
+            Tenancy::Leaving(tenant) if found.is_going() => {
+                found.becomes(Fate::Later, format!("It goes after {tenant}."))
+            }
+            Tenancy::Staying(tenant) if found.is_going() => {
+                found.leave(&format!("a tenant may need it ({tenant})"), "It goes once the VPC has no tenant.");
+            }
+            _ => {}
+        }
+    }
+}
