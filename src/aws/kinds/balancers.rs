@@ -1,0 +1,203 @@
+//! Elastic Load Balancing has no filter by VPC. Its lists cover the region, are shared, and are narrowed here.
+
+use super::{Call, distinct};
+use crate::{
+    aws::{
+        Session,
+        error::failure,
+        share::{Lane, paged},
+    },
+    model::{
+        arn,
+        cloud::{Answer, Balancer, Common, Tags, TargetGroup},
+    },
+};
+use futures::future::try_join_all;
+use std::{collections::HashMap, sync::Arc};
+
+const PAGE: i32 = 400;
+const TAGGED_PER_CALL: usize = 20;
+
+/// The whole region's list of one kind.
+macro_rules! region_lane {
+    ($operation:literal, |$session:ident| $request:expr, $items:ident, |$item:ident| $convert:expr) => {
+        Lane {
+            name: $operation,
+            operation: $operation,
+            max_keys: 1,
+            fetch: |$session, _| {
+                Box::pin(async move {
+                    let items = paged(&$session, $operation, |marker| {
+                        let page = $request.page_size(PAGE).set_marker(marker).send();
+                        async move {
+                            page.await.map(|page| (page.$items.unwrap_or_default(), page.next_marker)).map_err(failure)
+                        }
+                    });
+                    Ok(items.await?.into_iter().map(|$item| $convert).collect())
+                })
+            },
+        }
+    };
+}
+
+static CLASSIC: Lane<Balancer> = region_lane!(
+    "elb:DescribeLoadBalancers",
+    |session| session.read.elb.describe_load_balancers(),
+    load_balancer_descriptions,
+    |found| Balancer {
+        common: own(
+            &session,
+            Some(classic_arn(&session, found.load_balancer_name().unwrap_or_default())),
+            found.vpc_id
+        ),
+        classic: true,
+        protected: false,
+        groups: found.security_groups.unwrap_or_default(),
+    }
+);
+
+static MODERN: Lane<Balancer> = region_lane!(
+    "elbv2:DescribeLoadBalancers",
+    |session| session.read.elbv2.describe_load_balancers(),
+    load_balancers,
+    |found| Balancer {
+        common: own(&session, found.load_balancer_arn, found.vpc_id),
+        classic: false,
+        protected: false,
+        groups: found.security_groups.unwrap_or_default(),
+    }
+);
+
+static TARGET_GROUPS: Lane<TargetGroup> = region_lane!(
+    "elbv2:DescribeTargetGroups",
+    |session| session.read.elbv2.describe_target_groups(),
+    target_groups,
+    |found| TargetGroup {
+        common: own(&session, found.target_group_arn, found.vpc_id),
+        balancers: found.load_balancer_arns.unwrap_or_default(),
+    }
+);
+
+static CLASSIC_TAGS: Lane<(String, Tags)> = Lane {
+    name: "elb:DescribeTags",
+    operation: "elb:DescribeTags",
+    max_keys: TAGGED_PER_CALL,
+    fetch: |session, arns| {
+        Box::pin(async move {
+            session.quota.acquire("elb:DescribeTags").await;
+            let names = arns.iter().map(|id| arn::short(id).to_owned()).collect();
+            let found =
+                session.read.elb.describe_tags().set_load_balancer_names(Some(names)).send().await.map_err(failure)?;
+            let tags = |tags: Vec<aws_sdk_elasticloadbalancing::types::Tag>| {
+                tags.into_iter().map(|tag| (tag.key, tag.value.unwrap_or_default())).collect()
+            };
+            Ok(found
+                .tag_descriptions
+                .into_iter()
+                .flatten()
+                .filter_map(|one| Some((classic_arn(&session, &one.load_balancer_name?), tags(one.tags?))))
+                .collect())
+        })
+    },
+};
+
+static MODERN_TAGS: Lane<(String, Tags)> = Lane {
+    name: "elbv2:DescribeTags",
+    operation: "elbv2:DescribeTags",
+    max_keys: TAGGED_PER_CALL,
+    fetch: |session, arns| {
+        Box::pin(async move {
+            session.quota.acquire("elbv2:DescribeTags").await;
+            let found =
+                session.read.elbv2.describe_tags().set_resource_arns(Some(arns)).send().await.map_err(failure)?;
+            let tags = |tags: Vec<aws_sdk_elasticloadbalancingv2::types::Tag>| {
+                tags.into_iter().filter_map(|tag| Some((tag.key?, tag.value.unwrap_or_default()))).collect()
+            };
+            Ok(found
+                .tag_descriptions
+                .into_iter()
+                .flatten()
+                .filter_map(|one| Some((one.resource_arn?, tags(one.tags?))))
+                .collect())
+        })
+    },
+};
+
+fn classic_arn(session: &Session, name: &str) -> String {
+    format!(
+        "arn:{}:elasticloadbalancing:{}:{}:loadbalancer/{name}",
+        session.partition(),
+        session.region,
+        session.account
+    )
+}
+
+fn own(session: &Session, id: Option<String>, vpc: Option<String>) -> Common {
+    let id = id.unwrap_or_default();
+    let account = arn::Arn::parse(&id).map_or(&*session.account, |arn| arn.account).to_owned();
+    Common { id, vpc: vpc.unwrap_or_default(), account, ..Common::default() }
+}
+
+/// The lane's items in `vpc`, or with `None` in the whole region, with their tags.
+async fn tagged<T: Clone + Send + Sync>(
+    session: &Arc<Session>,
+    vpc: Option<&str>,
+    (lane, tag_lane): (&'static Lane<T>, &'static Lane<(String, Tags)>),
+    (common, common_mut): (fn(&T) -> &Common, fn(&mut T) -> &mut Common),
+) -> Answer<Vec<T>> {
+    let all = lane
+        .ask(session, std::slice::from_ref(&session.region), |item| vpc.is_none_or(|vpc| common(item).vpc == vpc))
+        .await?;
+    let mut items = distinct(all, common);
+    let ids: Vec<String> = items.iter().map(|item| common(item).id.clone()).collect();
+    let mut tags: HashMap<String, Tags> =
+        tag_lane.ask(session, &ids, |(id, _)| ids.binary_search(id).is_ok()).await?.into_iter().collect();
+    for item in items.iter_mut().map(common_mut) {
+        item.tags = tags.remove(&item.id).unwrap_or_default();
+    }
+    Ok(items)
+}
+
+pub(super) async fn balancers(session: &Arc<Session>, vpc: Option<&str>) -> Answer<Vec<Balancer>> {
+    let of =
+        |lanes| tagged::<Balancer>(session, vpc, lanes, (|balancer| &balancer.common, |balancer| &mut balancer.common));
+    let (classic, modern) = tokio::try_join!(of((&CLASSIC, &CLASSIC_TAGS)), of((&MODERN, &MODERN_TAGS)))?;
+    Ok([classic, modern].concat())
+}
+
+pub async fn list(session: &Arc<Session>, vpc: &str) -> Answer<Vec<Balancer>> {
+    let mut all = balancers(session, Some(vpc)).await?;
+    try_join_all(all.iter_mut().filter(|balancer| !balancer.classic).map(|balancer| async {
+        session.quota.acquire("elbv2:DescribeLoadBalancerAttributes").await;
+        let found = session
+            .read
+            .elbv2
+            .describe_load_balancer_attributes()
+            .load_balancer_arn(&balancer.common.id)
+            .send()
+            .await
+            .map_err(failure)?;
+        balancer.protected = found.attributes().iter().any(|attribute| {
+            attribute.key() == Some("deletion_protection.enabled") && attribute.value() != Some("false")
+        });
+        Answer::Ok(())
+    }))
+    .await?;
+    Ok(all)
+}
+
+pub async fn target_groups(session: &Arc<Session>, vpc: Option<&str>) -> Answer<Vec<TargetGroup>> {
+    tagged(session, vpc, (&TARGET_GROUPS, &MODERN_TAGS), (|group| &group.common, |group| &mut group.common)).await
+}
+
+pub fn delete_classic(session: &Session, id: &str) -> Call {
+    change!(session.write.elb.delete_load_balancer().load_balancer_name(arn::short(id)))
+}
+
+pub fn delete(session: &Session, id: &str) -> Call {
+    change!(session.write.elbv2.delete_load_balancer().load_balancer_arn(id))
+}
+
+pub fn delete_target_group(session: &Session, id: &str) -> Call {
+    change!(session.write.elbv2.delete_target_group().target_group_arn(id))
+}

@@ -1,0 +1,80 @@
+use super::{Call, common, distinct, filter, flag, in_vpc, lower};
+use crate::{
+    aws::{Session, error::failure, share::Lane},
+    model::cloud::{Answer, Class, Failure, Instance},
+};
+use aws_sdk_ec2::{
+    Client,
+    operation::{
+        describe_instance_attribute::builders::DescribeInstanceAttributeFluentBuilder,
+        describe_instances::builders::DescribeInstancesFluentBuilder,
+    },
+    types::{InstanceAttributeName, Reservation},
+};
+use std::sync::Arc;
+
+static BY_VPC: Lane<Instance> =
+    ec2_lane!("DescribeInstances" by "vpc-id", |ec2, by| request(ec2).filters(by()), reservations, convert);
+/// A filter, since one unknown id in `InstanceIds` would fail the whole call.
+static BY_ID: Lane<Instance> =
+    ec2_lane!("DescribeInstances" by "instance-id", |ec2, by| request(ec2).filters(by()), reservations, convert);
+/// An instance may lose its VPC id before it has terminated.
+static LEAVING: Lane<Instance> = ec2_lane!("DescribeInstances" by "tag-key", |ec2, by| request(ec2).filters(by()).filters(filter("instance-state-name", &["shutting-down"])), reservations, convert);
+
+/// Without the flag, EKS Auto Mode's instances are hidden.
+fn request(ec2: &Client) -> DescribeInstancesFluentBuilder {
+    ec2.describe_instances().include_managed_resources(true).max_results(1000)
+}
+
+fn convert(reservation: Reservation) -> impl Iterator<Item = Instance> {
+    reservation.instances.into_iter().flatten().map(move |found| Instance {
+        common: common(
+            found.instance_id,
+            found.vpc_id,
+            reservation.owner_id.clone(),
+            lower(found.state.and_then(|state| state.name)),
+            found.tags,
+        ),
+        managed: found.operator.is_some_and(|operator| operator.managed == Some(true)),
+    })
+}
+
+pub async fn by_id(session: &Arc<Session>, ids: &[String]) -> Answer<Vec<Instance>> {
+    let wanted: std::collections::HashSet<&String> = ids.iter().collect();
+    BY_ID.ask(session, ids, |instance| wanted.contains(&instance.common.id)).await
+}
+
+pub async fn list(session: &Arc<Session>, vpc: &str, ids: &[String], tag_keys: &[String]) -> Answer<Vec<Instance>> {
+    // In this order, an instance that leaves the first list between the calls is in a later one.
+    let mut all = in_vpc(&BY_VPC, session, vpc, |instance| &instance.common).await?;
+    let unseen: Vec<String> =
+        ids.iter().filter(|id| all.binary_search_by(|instance| instance.common.id.cmp(id)).is_err()).cloned().collect();
+    let (known, leaving) = tokio::try_join!(
+        by_id(session, &unseen),
+        LEAVING.ask(session, tag_keys, |instance| instance.common.vpc.is_empty())
+    )?;
+    all.extend(leaving.into_iter().chain(known));
+    Ok(distinct(all, |instance| &instance.common))
+}
+
+pub fn protection_request(session: &Session, id: &str) -> DescribeInstanceAttributeFluentBuilder {
+    session
+        .read
+        .ec2
+        .describe_instance_attribute()
+        .instance_id(id)
+        .attribute(InstanceAttributeName::DisableApiTermination)
+}
+
+pub async fn is_protected(session: &Session, id: &str) -> Answer<bool> {
+    session.quota.acquire("DescribeInstanceAttribute").await;
+    let attribute = protection_request(session, id).send().await.map_err(failure)?;
+    attribute
+        .disable_api_termination
+        .and_then(|flag| flag.value)
+        .ok_or_else(|| Failure::new(Class::Other, "ec2:DescribeInstanceAttribute gave no value"))
+}
+
+pub fn terminate(session: &Session, id: &str, dry_run: bool) -> Call {
+    change!(session.write.ec2.terminate_instances().instance_ids(id).set_dry_run(flag(dry_run)))
+}

@@ -1,0 +1,181 @@
+//! The VPC's route tables, the transit gateway's static routes, and prefix lists.
+
+use super::{Call, common, distinct, filter, flag, in_vpc, lower};
+use crate::{
+    aws::{
+        Permit, Reply, Session,
+        error::failure,
+        execute::Announce,
+        meter::PERMITS,
+        share::{FILTER_VALUES, Lane},
+    },
+    model::cloud::{Answer, Class, Common, Failure, PrefixList, Route, RouteTable},
+};
+use aws_sdk_ec2::types::{self, RemovePrefixListEntry};
+use futures::future::try_join_all;
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use tokio::time::Instant;
+
+const ATTACHMENT_FILTER: &str = "attachment.transit-gateway-attachment-id";
+
+static BY_VPC: Lane<RouteTable> = ec2_lane!("DescribeRouteTables" by "vpc-id", |ec2, by| ec2.describe_route_tables().filters(by()).max_results(100), route_tables, convert);
+
+/// Each table with the id of its gateway.
+static BY_GATEWAY: Lane<(String, Common)> = ec2_lane!(
+    "DescribeTransitGatewayRouteTables" by "transit-gateway-id",
+    |ec2, by| ec2.describe_transit_gateway_route_tables().filters(by()).max_results(1000),
+    transit_gateway_route_tables,
+    |table: types::TransitGatewayRouteTable| Some((table.transit_gateway_id?, common(table.transit_gateway_route_table_id, None, None, lower(table.state), table.tags)))
+);
+
+/// Its keys are `<table id> <attachment id>`. A search covers one table, but any number of attachments.
+static STATIC_ROUTES: Lane<(String, Route)> = Lane {
+    name: "SearchTransitGatewayRoutes",
+    operation: "SearchTransitGatewayRoutes",
+    max_keys: FILTER_VALUES,
+    fetch: |session, keys| {
+        Box::pin(async move {
+            let (tables, attachments): (BTreeSet<&str>, BTreeSet<&str>) =
+                keys.iter().filter_map(|key| key.split_once(' ')).unzip();
+            let attachments = Vec::from_iter(attachments);
+            Ok(try_join_all(tables.into_iter().map(|table| search(&session, table, &attachments))).await?.concat())
+        })
+    },
+};
+
+fn convert(table: types::RouteTable) -> Option<RouteTable> {
+    let main = table.associations().iter().any(|association| association.main == Some(true));
+    let routes = table.routes.into_iter().flatten().filter_map(|route| {
+        let target = route.transit_gateway_id.or(route.gateway_id.filter(|id| id.starts_with("vpce-")))?;
+        Some(Route {
+            destination: route
+                .destination_cidr_block
+                .or(route.destination_ipv6_cidr_block)
+                .or(route.destination_prefix_list_id)?,
+            target,
+        })
+    });
+    Some(RouteTable {
+        routes: routes.collect(),
+        main,
+        common: common(table.route_table_id, table.vpc_id, table.owner_id, String::new(), table.tags),
+    })
+}
+
+pub async fn tables(session: &Arc<Session>, vpc: &str) -> Answer<Vec<RouteTable>> {
+    in_vpc(&BY_VPC, session, vpc, |table| &table.common).await
+}
+
+async fn search(session: &Session, table: &str, attachments: &[&str]) -> Answer<Vec<(String, Route)>> {
+    session.quota.acquire("SearchTransitGatewayRoutes").await;
+    let request = session.read.ec2.search_transit_gateway_routes().transit_gateway_route_table_id(table);
+    let found = request
+        .filters(filter(ATTACHMENT_FILTER, attachments))
+        .filters(filter("type", &["static"]))
+        .send()
+        .await
+        .map_err(failure)?;
+    if found.additional_routes_available == Some(true) {
+        return Err(Failure::new(Class::Other, format!("{table} has more matching routes than one search returns")));
+    }
+    let route = |route: types::TransitGatewayRoute| {
+        // A route to several attachments is not one VPC's.
+        let [only] = route.transit_gateway_attachments() else { return None };
+        let target = only
+            .transit_gateway_attachment_id
+            .clone()
+            .filter(|_| lower(route.r#type()) == "static" && lower(route.state()) != "deleted")?;
+        Some((table.to_owned(), Route { destination: route.destination_cidr_block?, target }))
+    };
+    Ok(found.routes.into_iter().flatten().filter_map(route).collect())
+}
+
+/// The gateway's route tables, each with its static routes to `attachment`. Another account's gateway shows none.
+pub async fn at_gateway(session: &Arc<Session>, gateway: &str, attachment: &str) -> Answer<Vec<RouteTable>> {
+    let tables =
+        BY_GATEWAY.ask(session, &[gateway.to_owned()], |(of, table)| of == gateway && table.state != "deleted").await?;
+    let tables = distinct(tables, |(_, table)| table);
+    let keys: Vec<String> = tables.iter().map(|(_, table)| format!("{} {attachment}", table.id)).collect();
+    let routes = STATIC_ROUTES.ask(session, &keys, |(_, route)| route.target == attachment).await?;
+    let routes_of = |table: &str| routes.iter().filter(|(of, _)| of == table).map(|(_, route)| route.clone()).collect();
+    Ok(tables
+        .into_iter()
+        .map(|(_, common)| RouteTable { routes: routes_of(&common.id), main: false, common })
+        .collect())
+}
+
+pub fn delete(session: &Session, table: &str, destination: &str, dry_run: bool) -> Call {
+    let request = session.write.ec2.delete_route().route_table_id(table).set_dry_run(flag(dry_run));
+    change!(match destination {
+        list if list.starts_with("pl-") => request.destination_prefix_list_id(list),
+        v6 if v6.contains(':') => request.destination_ipv6_cidr_block(v6),
+        v4 => request.destination_cidr_block(v4),
+    })
+}
+
+pub fn delete_at_gateway(session: &Session, table: &str, destination: &str, dry_run: bool) -> Call {
+    change!(
+        session
+            .write
+            .ec2
+            .delete_transit_gateway_route()
+            .transit_gateway_route_table_id(table)
+            .destination_cidr_block(destination)
+            .set_dry_run(flag(dry_run))
+    )
+}
+
+/// The list and its version.
+async fn describe_list(session: &Session, id: &str) -> Answer<(Common, i64)> {
+    session.quota.acquire("DescribeManagedPrefixLists").await;
+    let found = session.read.ec2.describe_managed_prefix_lists().prefix_list_ids(id).send().await.map_err(failure)?;
+    let list = found.prefix_lists.into_iter().flatten().find(|list| list.prefix_list_id() == Some(id));
+    let list = list.ok_or_else(|| Failure::new(Class::Gone, format!("{id} is not found")))?;
+    Ok((
+        common(list.prefix_list_id, None, list.owner_id, lower(list.state), list.tags),
+        list.version.unwrap_or_default(),
+    ))
+}
+
+pub async fn prefix_list(session: &Session, id: &str) -> Answer<PrefixList> {
+    let (common, _) = describe_list(session, id).await?;
+    let request = || session.read.ec2.get_managed_prefix_list_entries().prefix_list_id(id).max_results(100);
+    let entries = ec2_pages!(session, "GetManagedPrefixListEntries", request(), entries).await?;
+    Ok(PrefixList { common, cidrs: entries.into_iter().filter_map(|entry| entry.cidr).collect() })
+}
+
+pub fn modify_list(session: &Session, id: &str, version: i64, cidr: &str, dry_run: bool) -> Call {
+    let entry = RemovePrefixListEntry::builder().cidr(cidr).build();
+    change!(
+        session
+            .write
+            .ec2
+            .modify_managed_prefix_list()
+            .prefix_list_id(id)
+            .current_version(version)
+            .remove_entries(entry)
+            .set_dry_run(flag(dry_run))
+    )
+}
+
+/// A version conflict is a failure like any other: the next pass reads the list again.
+pub async fn remove_entry(
+    session: &Session,
+    id: &str,
+    cidr: &str,
+    permit: &Permit,
+    announce: Announce,
+) -> Option<Reply> {
+    let _alone = tokio::time::timeout_at(permit.until, session.prefix_lists.lock()).await.ok()?;
+    let unsent = |failure| Some(Reply { request_id: None, failure: Some(failure) });
+    let version = loop {
+        match describe_list(session, id).await {
+            Ok((list, version)) if !list.state.ends_with("in-progress") => break version,
+            Ok(_) if permit.lasts_until(Instant::now() + Duration::from_millis(500)).await => {}
+            Ok((list, _)) => return unsent(Failure::new(Class::Busy, format!("{id} is {}", list.state))),
+            Err(failure) => return unsent(failure),
+        }
+    };
+    permit.is_valid().then(announce)?;
+    Some(PERMITS.scope(vec![permit.clone()], modify_list(session, id, version, cidr, false)).await)
+}

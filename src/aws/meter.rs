@@ -1,0 +1,62 @@
+//! The SDK interceptor: it counts every request, and stops a change whose permit has run out.
+
+use super::{Permit, error::THROTTLED};
+use crate::metrics::METRICS;
+use aws_smithy_runtime_api::{
+    box_error::BoxError,
+    client::{
+        interceptors::{
+            Intercept,
+            context::{BeforeTransmitInterceptorContextRef, FinalizerInterceptorContextRef},
+        },
+        orchestrator::Metadata,
+        runtime_components::RuntimeComponents,
+    },
+};
+use aws_smithy_types::config_bag::ConfigBag;
+
+tokio::task_local! {
+    /// The permits of the change being sent. Loading credentials can outlast them.
+    pub static PERMITS: Vec<Permit>;
+}
+
+/// The operation as IAM spells it.
+pub fn operation(service: &str, name: &str) -> String {
+    let service = service.to_lowercase().replace(' ', "");
+    format!("{}:{name}", service.trim_end_matches("v2"))
+}
+
+#[derive(Debug)]
+pub struct Meter;
+
+impl Intercept for Meter {
+    fn name(&self) -> &'static str {
+        "Meter"
+    }
+
+    fn read_before_transmit(
+        &self,
+        _: &BeforeTransmitInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let expired = PERMITS.try_with(|permits| !permits.iter().all(Permit::is_valid)).unwrap_or(false);
+        if expired { Err("it was not sent, because the gates must be read again first".into()) } else { Ok(()) }
+    }
+
+    fn read_after_attempt(
+        &self,
+        context: &FinalizerInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        bag: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let throttled = context.response().filter(|response| !response.status().is_success()).is_some_and(|response| {
+            let body = String::from_utf8_lossy(response.body().bytes().unwrap_or_default());
+            response.status().as_u16() == 429 || THROTTLED.iter().any(|code| body.contains(code))
+        });
+        if let Some(metadata) = bag.load::<Metadata>() {
+            METRICS.aws_call(&operation(metadata.service(), metadata.name()), throttled);
+        }
+        Ok(())
+    }
+}

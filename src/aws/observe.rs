@@ -1,0 +1,118 @@
+//! The answers to the planner's questions.
+
+use super::{
+    Session,
+    error::failure,
+    kinds::{attachments, balancers, endpoints, groups, instances, interfaces, obstacles, routes, vpcs},
+};
+use crate::model::{
+    cloud::{Answer, Class, EksCluster, GatewayRoutes, Instances, Network, Obstacles, VpcLookup},
+    status::{Kind, Target},
+};
+use futures::future::{OptionFuture, join_all};
+use std::{collections::BTreeMap, sync::Arc};
+
+impl Session {
+    pub async fn vpc(self: &Arc<Self>, target: &Target, id: &str) -> Answer<VpcLookup> {
+        self.watch(
+            async {
+                let vpc = vpcs::find(self, id).await?;
+                let caller = if vpc.is_some() { self.account.clone() } else { self.current_account().await? };
+                if !target.verified {
+                    self.try_reads(target, id).await?;
+                }
+                Ok(VpcLookup { caller, vpc })
+            }
+            .await,
+        )
+    }
+
+    /// A hold placed without these rights would hang the deletion. One cluster tries them for the whole session.
+    async fn try_reads(self: &Arc<Self>, target: &Target, vpc: &str) -> Answer<()> {
+        let reads = async { tokio::try_join!(self.instances(vpc, &[], &[]), self.network(vpc)).map(drop) };
+        // Any other failure may be peculiar to that one VPC, and says nothing about rights.
+        let rights = async { reads.await.or_else(|failure| if failure.is_lasting() { Err(failure) } else { Ok(()) }) };
+        self.readable.get(|()| true, rights).await?;
+        if let Some(name) = &target.eks_cluster_name {
+            self.eks_readable.get(|()| true, async { self.eks_cluster(name).await.map(drop) }).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn eks_cluster(&self, name: &str) -> Answer<Option<EksCluster>> {
+        self.quota.acquire("DescribeCluster").await;
+        match self.eks.describe_cluster().name(name).send().await.map_err(failure) {
+            Ok(found) => Ok(Some(EksCluster {
+                state: found
+                    .cluster()
+                    .and_then(|cluster| cluster.status())
+                    .map_or("unknown", |state| state.as_str())
+                    .to_lowercase(),
+                vpc: found
+                    .cluster()
+                    .and_then(|cluster| cluster.resources_vpc_config()?.vpc_id())
+                    .filter(|id| !id.is_empty())
+                    .map(str::to_owned),
+            })),
+            Err(failure) if failure.class == Class::Gone => Ok(None),
+            Err(failure) => self.watch(Err(failure)),
+        }
+    }
+
+    pub async fn instances(self: &Arc<Self>, vpc: &str, ids: &[String], tag_keys: &[String]) -> Answer<Instances> {
+        let asked_at = jiff::Timestamp::now();
+        self.watch(instances::list(self, vpc, ids, tag_keys).await.map(|all| Instances { asked_at, all }))
+    }
+
+    pub async fn protection(&self, ids: &[String]) -> BTreeMap<String, Answer<bool>> {
+        ids.iter().cloned().zip(join_all(ids.iter().map(|id| instances::is_protected(self, id))).await).collect()
+    }
+
+    /// All of the required lists, or none.
+    pub async fn network(self: &Arc<Self>, vpc: &str) -> Answer<Network> {
+        let required = async {
+            tokio::try_join!(
+                attachments::list(self, vpc),
+                endpoints::list(self, vpc),
+                interfaces::list(self, vpc),
+                groups::list(self, vpc),
+                balancers::list(self, vpc),
+                balancers::target_groups(self, Some(vpc)),
+            )
+        };
+        let (required, route_tables) = tokio::join!(required, routes::tables(self, vpc));
+        let (attachments, endpoints, interfaces, groups, balancers, target_groups) = self.watch(required)?;
+        let endpoint_services = obstacles::endpoint_services(self, &balancers).await;
+        Ok(Network {
+            attachments,
+            endpoints,
+            interfaces,
+            groups,
+            balancers,
+            target_groups,
+            route_tables,
+            endpoint_services,
+        })
+    }
+
+    pub async fn gateway_routes(
+        self: &Arc<Self>,
+        attachments: &[(String, String)],
+        prefix_list: Option<&str>,
+    ) -> GatewayRoutes {
+        let tables = join_all(attachments.iter().map(|(attachment, gateway)| async {
+            (attachment.clone(), routes::at_gateway(self, gateway, attachment).await)
+        }));
+        let (tables, prefix_list) =
+            tokio::join!(tables, OptionFuture::from(prefix_list.map(|id| routes::prefix_list(self, id))));
+        GatewayRoutes { tables: tables.into_iter().collect(), prefix_list }
+    }
+
+    pub async fn obstacles(self: &Arc<Self>, vpc: &str) -> Obstacles {
+        obstacles::list(self, vpc).await
+    }
+
+    pub fn obstacle_kinds() -> impl Iterator<Item = Kind> {
+        obstacles::LOOKUPS.iter().map(|(kind, _)| *kind)
+    }
+}

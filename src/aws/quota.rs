@@ -1,0 +1,125 @@
+//! Our side of AWS's token buckets, for one account and region.
+//!
+//! A read waits for its token. A change books a turn instead, and its cluster comes back for it with fresh gates.
+
+use parking_lot::Mutex;
+use std::{collections::HashMap, time::Duration};
+use tokio::time::{Instant, sleep_until};
+
+/// A turn that was missed by more than this is given up, so that late changes cannot bunch.
+const TURN_KEPT_FOR: Duration = Duration::from_secs(8);
+
+/// Burst and refill a second. Reads take well under half of EC2's 100 and 20, because CAPA shares those buckets.
+/// Changes take the whole refill and most of the burst.
+fn limit(operation: &str) -> (f64, f64) {
+    match operation {
+        "DeleteVpcEndpoints" => (3.0, 0.3),
+        "DeleteNetworkInterface" => (90.0, 5.0),
+        "DeleteLoadBalancer" | "DeleteTargetGroup" => (8.0, 3.0),
+        balancing if balancing.starts_with("elb") => (15.0, 4.0),
+        read if ["Describe", "Get", "Search"].iter().any(|verb| read.starts_with(verb)) => (30.0, 8.0),
+        _ => (40.0, 5.0),
+    }
+}
+
+/// A token bucket, kept as the time at which it would be full again.
+struct Bucket {
+    full_at: Instant,
+    interval: Duration,
+    capacity: Duration,
+    turns: HashMap<String, Instant>,
+}
+
+impl Bucket {
+    fn next_token(&self, now: Instant) -> Instant {
+        (self.full_at + self.interval).checked_sub(self.capacity).map_or(now, |at| at.max(now))
+    }
+
+    fn take(&mut self, now: Instant) -> Instant {
+        let at = self.next_token(now);
+        self.full_at = self.full_at.max(now) + self.interval;
+        at
+    }
+}
+
+pub struct Quota {
+    factor: f64,
+    buckets: Mutex<HashMap<&'static str, Bucket>>,
+}
+
+impl Quota {
+    pub fn new(factor: f64) -> Self {
+        Self { factor, buckets: Mutex::default() }
+    }
+
+    fn with<T>(&self, operation: &'static str, use_bucket: impl FnOnce(&mut Bucket, Instant) -> T) -> T {
+        let now = Instant::now();
+        let mut buckets = self.buckets.lock();
+        let bucket = buckets.entry(operation).or_insert_with(|| {
+            let (burst, refill) = limit(operation);
+            let interval = Duration::from_secs_f64(1.0 / (refill * self.factor));
+            Bucket {
+                full_at: now,
+                interval,
+                capacity: interval.mul_f64((burst * self.factor).max(1.0)),
+                turns: HashMap::new(),
+            }
+        });
+        use_bucket(bucket, now)
+    }
+
+    /// Waits until a token is there, without taking it.
+    pub async fn ready(&self, operation: &'static str) {
+        sleep_until(self.with(operation, |bucket, now| bucket.next_token(now))).await;
+    }
+
+    pub async fn acquire(&self, operation: &'static str) {
+        sleep_until(self.reserve(operation)).await;
+    }
+
+    /// Takes a token, and returns when it may be used.
+    pub fn reserve(&self, operation: &'static str) -> Instant {
+        self.with(operation, Bucket::take)
+    }
+
+    /// How many turns one cluster may hold, so that a huge one cannot book out the others.
+    pub fn fair_share(&self, operation: &str) -> usize {
+        let (burst, refill) = limit(operation);
+        ((burst + 5.0 * refill) * self.factor).ceil() as usize
+    }
+
+    /// The turn of the resource `id`, which keeps its place from one pass to the next.
+    pub fn book(&self, operation: &'static str, id: &str) -> Instant {
+        self.with(operation, |bucket, now| {
+            let is_kept = |turn: &Instant| *turn + TURN_KEPT_FOR > now;
+            bucket.turns.get(id).copied().filter(is_kept).unwrap_or_else(|| {
+                if bucket.turns.len() == bucket.turns.capacity() {
+                    bucket.turns.retain(|_, turn| is_kept(turn));
+                }
+                let turn = bucket.take(now);
+                bucket.turns.insert(id.to_owned(), turn);
+                turn
+            })
+        })
+    }
+
+    pub fn use_turn(&self, operation: &'static str, id: &str) {
+        self.with(operation, |bucket, _| bucket.turns.remove(id));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turns_past_the_burst_are_spaced_by_the_refill_and_kept() {
+        let quota = Quota::new(1.0);
+        let turns: Vec<Instant> = (0..100).map(|n| quota.book("DeleteNetworkInterface", &n.to_string())).collect();
+        assert!(turns[89] <= Instant::now() && turns[90] > turns[89]);
+        assert_eq!(turns[99] - turns[94], Duration::from_secs(1));
+        assert_eq!(quota.book("DeleteNetworkInterface", "95"), turns[95]);
+        quota.use_turn("DeleteNetworkInterface", "95");
+        assert!(quota.book("DeleteNetworkInterface", "95") > turns[99]);
+    }
+}
