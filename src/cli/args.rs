@@ -1,0 +1,140 @@
+//! The commands and the flags that they share.
+
+use super::run::RunArgs;
+use crate::{
+    aws::Aws,
+    k8s::{Connection, Fleet, Kube},
+    model::{
+        duration,
+        policy::{Allow, Mode, Order, Policy, Word},
+        text::{plain, trimmed},
+    },
+    observer::Observer,
+};
+use clap::{Args, Parser, Subcommand};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
+
+#[derive(Parser)]
+#[command(version, about, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the controller
+    Run(Box<RunArgs>),
+    /// Print the ClusterTeardown CRD
+    Crd,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Connection")]
+pub struct ConnectArgs {
+    /// The management cluster's kubeconfig [default: KUBECONFIG, ~/.kube/config, or the pod's]
+    #[arg(long, env = "CAPA_TEARDOWN_KUBECONFIG", value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context to use
+    #[arg(long, env = "CAPA_TEARDOWN_CONTEXT", value_name = "NAME")]
+    context: Option<String>,
+    /// Where the Secrets of static identities live
+    #[arg(long, env = "CAPA_TEARDOWN_CAPA_NAMESPACE", default_value = "capa-system", value_name = "NAME", value_parser = name)]
+    capa_namespace: String,
+    /// The deadline of each call to AWS or Kubernetes
+    #[arg(long, env = "CAPA_TEARDOWN_CALL_TIMEOUT", default_value = "15s", value_name = "DURATION", value_parser = pause)]
+    call_timeout: Duration,
+    /// Scales how fast AWS is called; 1 suits EC2's default rate limits
+    #[arg(long, env = "CAPA_TEARDOWN_AWS_RATE_FACTOR", default_value = "1", value_name = "FACTOR", value_parser = factor)]
+    aws_rate_factor: f64,
+}
+
+impl ConnectArgs {
+    pub async fn kube(&self) -> anyhow::Result<Kube> {
+        let (kubeconfig, context, capa_namespace) =
+            (self.kubeconfig.clone(), self.context.clone(), self.capa_namespace.clone());
+        Kube::connect(&Connection { kubeconfig, context, call_timeout: self.call_timeout, capa_namespace }).await
+    }
+
+    pub fn observer(&self, kube: Kube, fleet: Fleet) -> Observer {
+        Observer {
+            kube: Arc::new(kube),
+            aws: Aws::new(self.call_timeout, self.aws_rate_factor),
+            fleet: Arc::new(fleet),
+        }
+    }
+}
+
+/// The flags that shape a plan. They have no defaults here, so that `plan` can tell which were given.
+#[derive(Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyArgs {
+    /// The mode of a cluster without the annotation: enforce, observe or off [default: enforce]
+    #[arg(long, env = "CAPA_TEARDOWN_DEFAULT_MODE", value_name = "MODE", value_parser = Mode::parse)]
+    default_mode: Option<Mode>,
+    /// The order of a cluster without the annotation: unblock or strict [default: unblock]
+    #[arg(long, env = "CAPA_TEARDOWN_DEFAULT_ORDER", value_name = "ORDER", value_parser = Order::parse)]
+    default_order: Option<Order>,
+    /// Change nothing in AWS and place no new hold, whatever annotations say
+    #[arg(long, env = "CAPA_TEARDOWN_READ_ONLY", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = switch)]
+    read_only: Option<bool>,
+    /// What annotations may turn on: instances, named-resources, prefix-lists [default: none]
+    #[arg(long, env = "CAPA_TEARDOWN_ALLOW", value_name = "LIST", value_parser = allowed)]
+    allow: Vec<BTreeSet<Allow>>,
+    /// How long no instance must have been left before anything is removed [default: 15s]
+    #[arg(long, env = "CAPA_TEARDOWN_SETTLE", value_name = "DURATION", value_parser = duration::parse)]
+    settle: Option<Duration>,
+}
+
+impl PolicyArgs {
+    /// `base`, with what was given in its place.
+    pub fn over(&self, base: Policy) -> Policy {
+        Policy {
+            default_mode: self.default_mode.unwrap_or(base.default_mode),
+            default_order: self.default_order.unwrap_or(base.default_order),
+            read_only: self.read_only.unwrap_or(base.read_only),
+            allow: if self.allow.is_empty() { base.allow } else { self.allow.iter().flatten().copied().collect() },
+            settle: self.settle.unwrap_or(base.settle),
+            ..base
+        }
+    }
+}
+
+pub fn switch(typed: &str) -> Result<bool, String> {
+    match &*trimmed(typed).to_lowercase() {
+        "true" | "yes" | "on" | "1" => Ok(true),
+        "false" | "no" | "off" | "0" | "" => Ok(false),
+        _ => Err("write true or false".to_owned()),
+    }
+}
+
+fn allowed(typed: &str) -> Result<BTreeSet<Allow>, String> {
+    let words = typed.split(|c: char| c.is_whitespace() || ",;[]".contains(c)).map(trimmed);
+    words.filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("none")).map(Allow::parse).collect()
+}
+
+/// A duration that is waited for over and over, and so cannot be zero.
+pub fn pause(typed: &str) -> Result<Duration, String> {
+    Some(duration::parse(typed)?)
+        .filter(|pause| *pause >= Duration::from_millis(10))
+        .ok_or_else(|| "the least is 10ms".to_owned())
+}
+
+fn factor(typed: &str) -> Result<f64, String> {
+    trimmed(typed)
+        .parse()
+        .ok()
+        .filter(|factor| (0.01..=10_000.0).contains(factor))
+        .ok_or_else(|| "write a number from 0.01 to 10000".to_owned())
+}
+
+/// The name of a Kubernetes object. An empty one stands for "not given".
+pub fn name(typed: &str) -> Result<String, String> {
+    let name = trimmed(typed).to_lowercase();
+    let valid = name.len() <= 253 && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"-.".contains(&c));
+    valid.then_some(name).ok_or_else(|| format!("`{}` is not one Kubernetes name", plain(typed, 60)))
+}
+
+pub fn given(value: Option<&String>) -> Option<String> {
+    value.map(|value| trimmed(value).to_owned()).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,107 @@
+//! `run`: the controller's flags and its log.
+
+use super::args::{self, ConnectArgs, PolicyArgs, given};
+use crate::{
+    controller::{self, Filter, Options},
+    k8s::Fleet,
+    model::{
+        policy::{Policy, Word},
+        text::trimmed,
+    },
+};
+use clap::Args;
+use std::{io::IsTerminal, net::SocketAddr, time::Duration};
+use tracing::Level;
+use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Word for LogFormat {
+    const WORDS: &[(&str, Self)] = &[("text", Self::Text), ("json", Self::Json)];
+}
+
+impl Word for Level {
+    const WORDS: &[(&str, Self)] = &[
+        ("error", Self::ERROR),
+        ("warn", Self::WARN),
+        ("info", Self::INFO),
+        ("debug", Self::DEBUG),
+        ("trace", Self::TRACE),
+    ];
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Act only on Clusters in this namespace [default: all]
+    #[arg(long, short, env = "CAPA_TEARDOWN_NAMESPACE", value_name = "NAME", value_parser = args::name)]
+    namespace: Option<String>,
+    /// Act only on Clusters whose label cluster.x-k8s.io/watch-filter has this value
+    #[arg(long, env = "CAPA_TEARDOWN_WATCH_FILTER", value_name = "VALUE")]
+    watch_filter: Option<String>,
+    /// The longest pause between looks at AWS during a teardown
+    #[arg(long, env = "CAPA_TEARDOWN_MAX_POLL", default_value = "60s", value_name = "DURATION", value_parser = args::pause)]
+    max_poll: Duration,
+    /// The address of /metrics, /healthz and /readyz
+    #[arg(long, env = "CAPA_TEARDOWN_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDRESS", value_parser = address)]
+    listen: SocketAddr,
+    /// Act only while holding the Lease
+    #[arg(long, env = "CAPA_TEARDOWN_LEADER_ELECT", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = args::switch)]
+    leader_elect: Option<bool>,
+    /// The name of the Lease
+    #[arg(long, env = "CAPA_TEARDOWN_LEASE_NAME", default_value = "capa-teardown", value_name = "NAME", value_parser = args::name)]
+    lease_name: String,
+    /// The namespace of the Lease [default: the pod's or the kubeconfig's]
+    #[arg(long, env = "CAPA_TEARDOWN_LEASE_NAMESPACE", value_name = "NAME", value_parser = args::name)]
+    lease_namespace: Option<String>,
+    /// text or json. Logs go to standard error, audit lines to standard output
+    #[arg(long, env = "CAPA_TEARDOWN_LOG_FORMAT", default_value = "text", value_name = "FORMAT", value_parser = LogFormat::parse)]
+    log_format: LogFormat,
+    /// error, warn, info, debug or trace
+    #[arg(long, env = "CAPA_TEARDOWN_LOG_LEVEL", default_value = "info", value_name = "LEVEL", value_parser = <Level as Word>::parse)]
+    log_level: Level,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    connect: ConnectArgs,
+}
+
+/// Also takes `:8080`, as Go programs do.
+fn address(typed: &str) -> Result<SocketAddr, String> {
+    let typed = trimmed(typed);
+    let full = if typed.starts_with(':') { format!("0.0.0.0{typed}") } else { typed.replace("localhost", "127.0.0.1") };
+    full.parse().map_err(|_| "write an IP address and a port, like 0.0.0.0:8080".to_owned())
+}
+
+/// The level applies to our own lines only: the libraries' debug output can contain credentials.
+fn start_log(format: LogFormat, level: Level) {
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let layer = match format {
+        LogFormat::Text => layer
+            .with_ansi(
+                std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            )
+            .boxed(),
+        LogFormat::Json => layer.json().flatten_event(true).with_span_list(false).boxed(),
+    };
+    tracing_subscriber::registry().with(layer).with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)).init();
+}
+
+pub async fn run(args: RunArgs) -> anyhow::Result<()> {
+    let kube = args.connect.kube().await?;
+    kube.require_capi()?;
+    kube.require_record()?;
+    start_log(args.log_format, args.log_level);
+    let lease_namespace =
+        given(args.lease_namespace.as_ref()).unwrap_or_else(|| kube.client.default_namespace().to_owned());
+    let options = Options {
+        policy: args.policy.over(Policy { max_poll: args.max_poll, ..Policy::default() }),
+        filter: Filter { namespace: given(args.namespace.as_ref()), label: given(args.watch_filter.as_ref()) },
+        listen: args.listen,
+        lease: (args.leader_elect == Some(true)).then_some((lease_namespace, args.lease_name)),
+    };
+    controller::run(args.connect.observer(kube, Fleet::default()), options).await
+}

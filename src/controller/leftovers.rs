@@ -1,0 +1,118 @@
+//! Holds that have lost their Cluster: it was moved, stripped of its finalizers, or replaced. AWS is never touched here.
+
+use super::{Controller, memo::Memo};
+use crate::{
+    audit::Subject,
+    k8s::{
+        Error, Key, Record, Snapshot,
+        resource::{self, Res},
+    },
+    model::{
+        facts::{Cluster, Owner, OwnerKind},
+        status::Status,
+    },
+    plan::holds::Kinship,
+};
+
+/// The Cluster is on AWS, or may be and has something of ours.
+fn is_ours(snapshot: &Snapshot) -> bool {
+    snapshot.cluster.as_ref().is_some_and(|cluster| {
+        let cluster = &cluster.view;
+        cluster.owner.is_some() || cluster.meta.is_held() || snapshot.own_record().is_some()
+    })
+}
+
+fn has_leftovers(snapshot: &Snapshot, memo: &Memo) -> bool {
+    let uid = snapshot.cluster.as_ref().map(|cluster| &cluster.view.meta.uid);
+    let stray = snapshot.record.as_ref().is_some_and(|record| match snapshot.kinship() {
+        Some(Kinship::Left) => record.view.meta.is_held(),
+        kinship => kinship == Some(Kinship::Orphan),
+    });
+    stray || memo.status.as_ref().is_some_and(|status| Some(&status.cluster_uid) != uid)
+}
+
+impl Controller {
+    /// Deals with what an earlier Cluster of this name left, and returns the present one's objects if it is ours.
+    pub(super) async fn clear_leftovers(&self, key: &Key, memo: &mut Memo) -> Result<Option<Snapshot>, Error> {
+        let mut snapshot = self.observer.fleet.snapshot(key);
+        if has_leftovers(&snapshot, memo) {
+            let cached = std::mem::replace(&mut snapshot, self.observer.kube.snapshot(key).await?);
+            self.learn(&snapshot);
+            if let Some(gone) = cached.record.filter(|_| snapshot.record.is_none()) {
+                self.observer.fleet.remove::<Record>(resource::RECORD, key, &gone.view.meta.uid);
+            }
+            Box::pin(self.close_predecessor(key, &mut snapshot, memo)).await?;
+        }
+        let Some(cluster) = snapshot.cluster.as_ref() else { return Ok(None) };
+        if !self.filter.admits(cluster) {
+            if cluster.view.meta.is_held() && cluster.view.meta.is_deleting() {
+                tracing::info!(
+                    "a held Cluster outside --watch-filter is being deleted; it is left to the copy that serves it"
+                );
+            }
+            return Ok(None);
+        }
+        if let Some(problem) = cluster.view.problem.as_ref().filter(|_| !is_ours(&snapshot)) {
+            tracing::warn!(problem, "cannot tell whether this Cluster is on AWS");
+        }
+        Ok(is_ours(&snapshot).then_some(snapshot))
+    }
+
+    /// `live` was read live.
+    async fn close_predecessor(&self, key: &Key, live: &mut Snapshot, memo: &mut Memo) -> Result<(), Error> {
+        let uid = live.cluster.as_ref().map(|cluster| &cluster.view.meta.uid);
+        let remembered = memo.status.clone().filter(|status| Some(&status.cluster_uid) != uid);
+        let kinship = live.kinship().filter(|kinship| *kinship != Kinship::Own);
+        let recorded = live
+            .record
+            .as_ref()
+            .filter(|record| kinship.is_some() && record.view.meta.is_held())
+            .map(|record| record.view.status.clone());
+        if kinship.is_some() {
+            self.set_hold(resource::RECORD, &mut live.record, false).await?;
+        }
+        let is_unfinished = |status: &Status| {
+            status.progress.released_at.is_none() && status.target.as_ref().is_some_and(|target| target.verified)
+        };
+        if let Some(status) = remembered.as_ref().or(recorded.as_ref()).filter(|status| is_unfinished(status)) {
+            tracing::warn!(
+                last_seen = status.message,
+                "the Cluster went without our release; nothing more is changed in AWS, and the receipt lists what was last seen"
+            );
+            Subject::new(&key.namespace, &key.name, status).receipt("abandoned", status, &memo.removed);
+        }
+        if remembered.is_some() {
+            *memo = Memo::default();
+        }
+        if let Some(record) =
+            live.record.as_ref().filter(|record| kinship == Some(Kinship::Orphan) && !record.view.meta.is_deleting())
+        {
+            self.observer.kube.delete_record(record).await?;
+        }
+        Ok(())
+    }
+
+    /// Drops the hold of a network owner that no Cluster claims.
+    pub(super) async fn free_owner(&self, kind: OwnerKind, key: &Key) -> Result<(), Error> {
+        if !self.observer.fleet.owner(kind, key).is_some_and(|owner| owner.view.meta.is_held()) {
+            return Ok(());
+        }
+        let (kube, res) = (&self.observer.kube, Res::of_owner(kind));
+        let mut owner = kube.get::<Owner>(res, key).await?;
+        let Some(meta) = owner.as_ref().map(|owner| &owner.view.meta).filter(|meta| meta.is_held()) else {
+            return Ok(());
+        };
+        let reference = Some((kind, key.name.to_string()));
+        let clusters = kube.list::<Cluster>(resource::CLUSTER, Some(&key.namespace)).await?;
+        // A Cluster that cannot be read may be the one.
+        let may_claim = |cluster: &Cluster| {
+            (cluster.owner == reference && meta.may_belong_to(&cluster.meta))
+                || (cluster.problem.is_some() && meta.clusters.contains(&cluster.meta.uid))
+        };
+        if !clusters.iter().any(|cluster| may_claim(&cluster.view)) {
+            tracing::info!(kind = res.kind, "dropping the hold of a network owner whose Cluster is gone");
+            self.set_hold(res, &mut owner, false).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! What a cluster's task keeps from one pass to the next. A crash loses it, and nothing that matters with it.
+
+use crate::{
+    model::{
+        cloud::Failure,
+        facts::{Answers, History},
+        status::{Kind, Status, Step},
+    },
+    observer::{Chains, Inquiry},
+    plan::Plan,
+};
+use std::{collections::BTreeMap, time::Duration};
+use tokio::time::Instant;
+
+/// Look-ups that only explain are repeated at every fourth slow poll.
+const OBSTACLE_POLLS: u32 = 4;
+/// A Kubernetes error that may pass is put in the record once it has lasted this many passes.
+const TROUBLE_PASSES: u32 = 3;
+
+#[derive(Default)]
+pub struct Memo {
+    /// The last status that was planned. It stands in for a record that cannot be written.
+    pub status: Option<Status>,
+    /// The record has that status.
+    pub recorded: bool,
+    pub history: History,
+    pub removed: BTreeMap<String, Kind>,
+    pub receipt_written: bool,
+    /// How many passes in a row ended in an error.
+    pub errors: u32,
+    troubled_passes: u32,
+    /// Answers that polling may reuse. A pass that changes anything asks for the gates again.
+    reusable: Option<(Instant, Answers, Chains)>,
+    obstacles_asked: Option<Instant>,
+}
+
+impl Memo {
+    /// Gives `inquiry` what is remembered, and the answers that are still good enough to poll with.
+    pub fn lend(&mut self, inquiry: &mut Inquiry, max_poll: Duration) {
+        self.recall(inquiry);
+        let Some((since, answers, chains)) = &mut self.reusable else { return };
+        if self.obstacles_asked.is_some_and(|asked| asked.elapsed() >= max_poll * OBSTACLE_POLLS) {
+            (answers.obstacles, self.obstacles_asked) = (None, None);
+        }
+        if since.elapsed() >= max_poll {
+            (*since, *answers, *chains) =
+                (Instant::now(), Answers { obstacles: answers.obstacles.take(), ..Answers::default() }, Chains::new());
+        }
+        (inquiry.facts.answers, inquiry.chains) = (answers.clone(), chains.clone());
+    }
+
+    pub fn recall(&self, inquiry: &mut Inquiry) {
+        inquiry.facts.history = self.history.clone();
+        if let Some(status) =
+            self.status.as_ref().filter(|_| !self.recorded || inquiry.facts.previous.cluster_uid.is_empty())
+        {
+            inquiry.facts.previous = status.clone();
+        }
+    }
+
+    /// Called once a plan stands.
+    pub fn keep(&mut self, inquiry: Inquiry, plan: &Plan) {
+        let answers = inquiry.facts.answers;
+        self.history.note_answers(&answers);
+        self.history.seen.clone_from(&plan.seen);
+        self.history.attempts.retain(|(id, _), _| !plan.removed.contains_key(id));
+        self.removed.extend(plan.removed.clone());
+        self.status = Some(plan.status.clone());
+
+        let failed = answers.failure().is_some() || answers.routes_failed();
+        // While the workload is going, instances are listed only to learn their ids.
+        let unhurried = !failed && plan.status.progress.started_at.is_some() && !plan.status.has_passed(Step::Workload);
+        let reusable = Answers {
+            workload: answers
+                .workload
+                .filter(|workload| workload.as_ref().is_ok_and(|workload| workload.objects.is_empty())),
+            eks: answers.eks.filter(|eks| *eks == Ok(None)),
+            vpc: answers.vpc.filter(|_| unhurried),
+            instances: answers.instances.filter(|_| unhurried),
+            obstacles: answers
+                .obstacles
+                .filter(|lists| lists.values().all(|list| list.as_ref().err().is_none_or(Failure::is_lasting))),
+            ..Answers::default()
+        };
+        self.obstacles_asked = reusable.obstacles.as_ref().map(|_| self.obstacles_asked.unwrap_or_else(Instant::now));
+        let since = self.reusable.take().map_or_else(Instant::now, |(since, ..)| since);
+        self.reusable = Some((since, reusable, if failed { Chains::new() } else { inquiry.chains }));
+    }
+
+    /// Keeps what a pass could not do in Kubernetes, for the next status to show.
+    pub fn note_troubles(&mut self, troubles: Vec<Failure>) {
+        self.troubled_passes = if troubles.is_empty() { 0 } else { self.troubled_passes.saturating_add(1) };
+        let shown =
+            troubles.into_iter().filter(|trouble| trouble.is_lasting() || self.troubled_passes >= TROUBLE_PASSES);
+        self.history.troubles = shown.map(|trouble| trouble.message).collect();
+    }
+
+    /// How soon to try again what failed, or to show that it no longer does.
+    pub fn retry_troubles(&self, shown: &[String]) -> Option<Duration> {
+        let unsettled = self.troubled_passes > 0 || self.history.troubles != shown;
+        unsettled.then(|| Duration::from_millis(100) * 2u32.pow(self.troubled_passes.min(12)))
+    }
+}

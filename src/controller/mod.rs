@@ -1,0 +1,124 @@
+//! `capa-teardown run`: watches, leader election, probes, and a worker for each cluster that has something to do.
+
+mod act;
+mod leftovers;
+mod memo;
+mod pass;
+mod publish;
+mod queue;
+mod server;
+
+use crate::{
+    k8s::{self, Events, Object, lease::Election},
+    metrics::METRICS,
+    model::policy::Policy,
+    observer::Observer,
+};
+use anyhow::{Context, bail};
+use futures::future::OptionFuture;
+use queue::{Queue, Turnstiles};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+const REDISCOVER_EVERY: Duration = Duration::from_secs(10);
+/// How long a shutdown waits for the replies to changes that were already sent.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+
+/// Which Clusters this copy acts on. It still sees all others, as possible neighbours.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub namespace: Option<String>,
+    pub label: Option<String>,
+}
+
+impl Filter {
+    pub fn covers(&self, namespace: &str) -> bool {
+        self.namespace.as_deref().is_none_or(|only| only == namespace)
+    }
+
+    pub fn admits<V>(&self, object: &Object<V>) -> bool {
+        self.covers(&object.key.namespace) && (self.label.is_none() || self.label == object.filter)
+    }
+}
+
+pub struct Options {
+    pub policy: Policy,
+    pub filter: Filter,
+    pub listen: SocketAddr,
+    /// The namespace and name of the Lease, if there is an election.
+    pub lease: Option<(String, String)>,
+}
+
+struct Controller {
+    observer: Observer,
+    policy: Policy,
+    filter: Filter,
+    events: Events,
+    queue: Queue,
+    turnstiles: Turnstiles,
+    /// Cancelled on shutdown and when the Lease is lost. Every permit to change AWS ends with it.
+    stop: CancellationToken,
+}
+
+pub async fn run(observer: Observer, options: Options) -> anyhow::Result<()> {
+    let Options { policy, filter, listen, lease } = options;
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let listener = TcpListener::bind(listen)
+        .await
+        .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
+    tracing::info!(address = %listener.local_addr()?, version = env!("CARGO_PKG_VERSION"), "listening");
+
+    let (kube, fleet) = (observer.kube.clone(), observer.fleet.clone());
+    let rediscover = REDISCOVER_EVERY.min(policy.max_poll);
+    let (events, stop) = (Events::new(kube.clone()), CancellationToken::new());
+    let controller = Arc::new(Controller {
+        observer,
+        policy,
+        filter,
+        events,
+        queue: Queue::default(),
+        turnstiles: Turnstiles::default(),
+        stop,
+    });
+    let mut election = lease.map(|(namespace, name)| Election::new(kube.clone(), &namespace, &name));
+    let waker = controller.clone();
+    let ready = CancellationToken::new();
+
+    let lead = async {
+        while !fleet.is_current() {
+            sleep(Duration::from_millis(10)).await;
+        }
+        ready.cancel();
+        OptionFuture::from(election.as_mut().map(Election::win)).await;
+        tracing::info!("leading");
+        METRICS.leader.set(1);
+        controller.start();
+        match &mut election {
+            Some(election) => election.keep().await,
+            None => std::future::pending().await,
+        }
+    };
+    let failure = tokio::select! {
+        _ = terminate.recv() => None,
+        _ = interrupt.recv() => None,
+        () = lead => Some("the Lease was lost, so this copy has stopped acting"),
+        () = k8s::watch(kube, fleet.clone(), rediscover, move |job| waker.wake(job)) => Some("a watch failed unexpectedly"),
+        _ = server::serve(listener, controller.clone(), ready.clone()) => Some("the server for probes and metrics has stopped"),
+    };
+
+    controller.stop.cancel();
+    tracing::info!("shutting down");
+    if timeout(SHUTDOWN_GRACE, controller.queue.drain()).await.is_err() {
+        tracing::warn!("some calls were still unanswered");
+    }
+    if let Some(failure) = failure {
+        bail!(failure);
+    }
+    OptionFuture::from(election.as_ref().map(Election::resign)).await;
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! One pass over one cluster: plan from the caches, plan again from live reads if anything is to change, then act.
+
+use super::{Controller, act::Turns, memo::Memo, queue::Next};
+use crate::{
+    aws::Permit,
+    k8s::{Error, Key, Snapshot, resource},
+    model::{
+        cloud::{Class, Failure},
+        facts::{Answers, Facts},
+        status::Step,
+    },
+    observer::Inquiry,
+    plan::{Plan, holds::Hold},
+};
+use std::time::Duration;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+/// How long after the live gate reads began a change may still be sent.
+const FRESH_FOR: Duration = Duration::from_secs(5);
+/// The pause before reading back what was just changed.
+const READ_BACK_AFTER: Duration = Duration::from_millis(150);
+
+/// A plan and what it rests on.
+pub struct Decision {
+    pub snapshot: Snapshot,
+    pub inquiry: Inquiry,
+    pub plan: Plan,
+    /// When the live reads began. Without them, no hold is dropped and nothing is changed in AWS.
+    pub live_since: Option<Instant>,
+}
+
+impl Controller {
+    pub(super) async fn pass(&self, key: &Key, memo: &mut Memo, woken: &CancellationToken) -> Result<Next, Error> {
+        let Some(snapshot) = self.clear_leftovers(key, memo).await? else { return Ok(Next::Done) };
+        let Some(decided) = self.stop.run_until_cancelled(self.decide(key, snapshot, memo)).await else {
+            return Ok(Next::Done);
+        };
+        let (mut decision, turns) = decided?;
+
+        let mut troubles = Vec::new();
+        self.publish(&mut decision, memo, &mut troubles).await?;
+        let Decision { snapshot, inquiry, plan, live_since } = decision;
+        let shown = inquiry.facts.history.troubles.clone();
+        memo.keep(inquiry, &plan);
+
+        let mut pauses = vec![plan.look_again, turns.next_turn()];
+        if let Some(since) = live_since.filter(|_| turns.any_due()) {
+            let permit = Permit { until: since + FRESH_FOR, revoked: woken.clone() };
+            if Instant::now() >= permit.until {
+                troubles.push(Failure::new(
+                    Class::Other,
+                    "Reading the gates takes longer than 5s, which is too long to act on them",
+                ));
+            }
+            turns.act(key, &plan, &permit, &mut memo.history).await;
+            pauses.push(Some(READ_BACK_AFTER));
+        }
+        memo.note_troubles(troubles);
+        pauses.push(memo.retry_troubles(&shown));
+        let needs_memo = !memo.recorded || snapshot.cluster.is_some_and(|cluster| cluster.view.meta.is_deleting());
+        Ok(match pauses.into_iter().flatten().min() {
+            Some(pause) => Next::After(pause.min(self.policy.max_poll)),
+            None if needs_memo => Next::Parked,
+            None => Next::Done,
+        })
+    }
+
+    async fn decide(&self, key: &Key, snapshot: Snapshot, memo: &mut Memo) -> Result<(Decision, Turns), Error> {
+        let mut inquiry = Inquiry::new(key, &snapshot).ok_or(Error::Stale)?;
+        memo.lend(&mut inquiry, self.policy.max_poll);
+        let reused_instances = inquiry.facts.answers.instances.is_some();
+        let mut plan = self.observer.plan(&mut inquiry, &self.policy).await;
+        if reused_instances && plan.status.has_passed(Step::Workload) {
+            (inquiry.facts.answers.vpc, inquiry.facts.answers.instances) = (None, None);
+            plan = self.observer.plan(&mut inquiry, &self.policy).await;
+        }
+        let mut turns = Turns::book(&self.observer, &mut inquiry, &plan).await;
+        let mut decision = Decision { snapshot, inquiry, plan, live_since: None };
+
+        // A write to the Cluster carries its version, and so proves by itself that the Cluster was not paused.
+        let holds = decision.plan.holds;
+        let places_blind = holds.cluster != Hold::Place && [holds.owner, holds.record].contains(&Hold::Place);
+        if turns.any_due()
+            || holds.any_drop()
+            || places_blind
+            || decision.plan.ending.is_some()
+            || decision.plan.wake_provider.is_some()
+        {
+            Box::pin(self.confirm(&mut decision, memo)).await?;
+            turns = Turns::book(&self.observer, &mut decision.inquiry, &decision.plan).await;
+        }
+        Ok((decision, turns))
+    }
+
+    /// Plans again with every gate read live. The lists of resources, which can be slow, stay as this pass read them.
+    async fn confirm(&self, decision: &mut Decision, memo: &Memo) -> Result<(), Error> {
+        // EKS is asked for one cluster at a time, so its queue must not count against the freshness of the rest.
+        if decision.inquiry.facts.answers.eks.take().is_some() {
+            self.observer.plan(&mut decision.inquiry, &self.policy).await;
+        }
+        let place =
+            decision.plan.status.target.as_ref().map(|target| format!("{:?}/{}", target.account, target.region));
+        let (started, live) = self
+            .turnstiles
+            .pass(&place.unwrap_or_default(), || async {
+                let (started, inquiry) = (Instant::now(), &decision.inquiry);
+                let workload = async {
+                    inquiry.facts.answers.workload.as_ref()?;
+                    Some(self.observer.kube.workload(&inquiry.key, &inquiry.facts.cluster).await)
+                };
+                (started, tokio::join!(self.observer.kube.snapshot(&inquiry.key), workload))
+            })
+            .await;
+        let inquiry = &mut decision.inquiry;
+        match live {
+            (Ok(snapshot), workload) => {
+                self.learn(&snapshot);
+                let facts = snapshot
+                    .facts(inquiry.facts.now)
+                    .filter(|live| is_same_subject(live, &inquiry.facts))
+                    .ok_or(Error::Stale)?;
+                let answers = std::mem::take(&mut inquiry.facts.answers);
+                inquiry.facts =
+                    Facts { answers: Answers { workload, neighbours: None, instances: None, ..answers }, ..facts };
+                inquiry.chains.clear();
+                memo.recall(inquiry);
+                (decision.snapshot, decision.live_since) = (snapshot, Some(started));
+            }
+            // So that the record shows the failure, and not a step that was never taken.
+            (Err(failure), Some(_)) => inquiry.facts.answers.workload = Some(Err(failure)),
+            (Err(failure), None) => return Err(failure.into()),
+        }
+        decision.plan = self.observer.plan(inquiry, &self.policy).await;
+        Ok(())
+    }
+
+    /// Brings the caches up to a live read. A deletion is left to the watch, which wakes all whom it concerns.
+    pub(super) fn learn(&self, live: &Snapshot) {
+        let fleet = &self.observer.fleet;
+        live.record.iter().for_each(|record| fleet.learn(resource::RECORD, record));
+        live.cluster.iter().for_each(|cluster| fleet.learn(resource::CLUSTER, cluster));
+        if let Some((res, owner)) = live.owner_res().zip(live.owner.as_ref()) {
+            fleet.learn(res, owner);
+        }
+    }
+}
+
+/// Whether answers got for the `cached` objects are about the `live` ones too.
+fn is_same_subject(live: &Facts, cached: &Facts) -> bool {
+    let place = |facts: &Facts| {
+        facts.owner.as_ref().map(|owner| {
+            (owner.meta.uid.clone(), owner.region.clone(), owner.vpc_id.clone(), owner.eks_cluster_name.clone())
+        })
+    };
+    let (new, old) = (&live.cluster, &cached.cluster);
+    new.meta.uid == old.meta.uid
+        && new.owner == old.owner
+        && new.control_plane == old.control_plane
+        && (live.owner.is_none() || place(live) == place(cached))
+}

@@ -1,0 +1,152 @@
+//! One task for each job that has work, so that no cluster waits for another. An idle cluster has none.
+
+use super::{Controller, memo::Memo};
+use crate::{
+    k8s::{Error, Job},
+    metrics::METRICS,
+    model::cloud::{Class, Failure},
+};
+use futures::FutureExt;
+use parking_lot::Mutex;
+use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tracing::Instrument;
+
+/// When a job wants its next pass.
+#[derive(Debug, Clone, Copy)]
+pub enum Next {
+    After(Duration),
+    /// When woken, and with its memo.
+    Parked,
+    /// When woken. Its task ends until then.
+    Done,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    /// For each job that has a task, the token that wakes it. `None` until this copy leads.
+    signals: Mutex<Option<HashMap<Job, CancellationToken>>>,
+    tasks: TaskTracker,
+}
+
+impl Queue {
+    pub async fn drain(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+/// Spreads a rush of work over time, so that the API server answers each piece of it quickly.
+#[derive(Default)]
+pub struct Turnstiles(Mutex<HashMap<String, Arc<Semaphore>>>);
+
+impl Turnstiles {
+    const WIDTH: usize = 16;
+    /// Work that takes longer gives up its place and carries on, so a hang keeps nobody out.
+    const PATIENCE: Duration = Duration::from_secs(1);
+
+    pub async fn pass<F: Future>(&self, name: &str, work: impl FnOnce() -> F) -> F::Output {
+        let turnstile =
+            self.0.lock().entry(name.to_owned()).or_insert_with(|| Arc::new(Semaphore::new(Self::WIDTH))).clone();
+        let place = turnstile.acquire().await;
+        let mut work = Box::pin(work());
+        if let Ok(output) = timeout(Self::PATIENCE, &mut work).await {
+            return output;
+        }
+        drop(place);
+        work.await
+    }
+}
+
+impl Controller {
+    pub(super) fn start(self: &Arc<Self>) {
+        *self.queue.signals.lock() = Some(HashMap::new());
+        self.observer.fleet.jobs().into_iter().for_each(|job| self.wake(job));
+    }
+
+    /// Asks for a pass. If one is running, its permit to change AWS ends, and another follows it.
+    pub(super) fn wake(self: &Arc<Self>, job: Job) {
+        let (Job::Cluster(key) | Job::Owner(_, key)) = &job;
+        let mut signals = self.queue.signals.lock();
+        let Some(signals) = signals.as_mut().filter(|_| self.filter.covers(&key.namespace)) else { return };
+        if let Some(signal) = signals.get(&job) {
+            signal.cancel();
+        } else {
+            signals.insert(job.clone(), CancellationToken::new());
+            self.queue.tasks.spawn(self.clone().work(job));
+        }
+    }
+
+    async fn work(self: Arc<Self>, job: Job) {
+        // Boxed and made late, so that thousands of tasks waiting for their first pass stay small.
+        let mut memo: Option<Box<Memo>> = None;
+        while !self.stop.is_cancelled() {
+            let is_urgent = matches!(&job, Job::Cluster(key) if self.observer.fleet.snapshot(key).cluster.is_some_and(|cluster| cluster.view.meta.is_deleting()));
+            let (next, woken) = if is_urgent {
+                Box::pin(self.attempt(&job, &mut memo)).await
+            } else {
+                self.turnstiles.pass("at rest", || self.attempt(&job, &mut memo)).await
+            };
+            match next {
+                Next::After(pause) => drop(woken.run_until_cancelled(sleep(pause)).await),
+                Next::Parked => woken.cancelled().await,
+                Next::Done => {
+                    let mut signals = self.queue.signals.lock();
+                    if !woken.is_cancelled() {
+                        signals.get_or_insert_default().remove(&job);
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    /// One pass, whose error or panic concerns this job alone. Also returns the token of the next wake-up.
+    async fn attempt(&self, job: &Job, memo: &mut Option<Box<Memo>>) -> (Next, CancellationToken) {
+        let woken = self.stop.child_token();
+        self.queue.signals.lock().get_or_insert_default().insert(job.clone(), woken.clone());
+        let memo = memo.get_or_insert_default();
+        let started = Instant::now();
+        let (Job::Cluster(key) | Job::Owner(_, key)) = job;
+        let span = tracing::info_span!("pass", namespace = &*key.namespace, cluster = &*key.name);
+        let pass = async {
+            match job {
+                Job::Cluster(key) => self.pass(key, memo, &woken).await,
+                Job::Owner(kind, key) => self.free_owner(*kind, key).await.map(|()| Next::Done),
+            }
+        };
+        let panicked =
+            |_| Err(Failure::new(Class::Other, "the operator hit a bug on this cluster; see its log").into());
+        let result = AssertUnwindSafe(pass).catch_unwind().instrument(span.clone()).await.unwrap_or_else(panicked);
+        METRICS.reconcile.observe(started.elapsed().as_secs_f64());
+        let next = result.inspect(|_| memo.errors = 0).unwrap_or_else(|error| {
+            memo.errors += 1;
+            if let Error::Failed(failure) = error {
+                METRICS.reconcile_errors.inc();
+                tracing::warn!(parent: &span, error = %failure, "the pass failed");
+                memo.note_troubles(vec![failure]);
+            }
+            Next::After((Duration::from_millis(25) * 2u32.pow(memo.errors.min(12))).min(self.policy.max_poll))
+        });
+        (next, woken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn work_that_hangs_does_not_keep_others_out() {
+        let turnstiles = Turnstiles::default();
+        let hung =
+            futures::future::join_all((0..Turnstiles::WIDTH).map(|_| turnstiles.pass("a", std::future::pending::<()>)));
+        let started = Instant::now();
+        tokio::select! { biased; _ = hung => unreachable!(), () = turnstiles.pass("a", || async {}) => {} }
+        assert!((Turnstiles::PATIENCE..10 * Turnstiles::PATIENCE).contains(&started.elapsed()));
+    }
+}

@@ -1,0 +1,78 @@
+//! `/healthz`, `/readyz` and `/metrics`.
+
+use super::Controller;
+use crate::{
+    k8s::{Record, resource},
+    metrics::{Census, METRICS},
+    model::{
+        duration::between,
+        status::{Phase, Verdict},
+    },
+    plan::ACCESS_DENIED,
+};
+use axum::{
+    Router,
+    http::{StatusCode, header::CONTENT_TYPE},
+    routing::get,
+};
+use std::sync::Arc;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// `ready` is cancelled once the caches have been filled. A standby is ready too, so that a rollout can go on.
+pub async fn serve(
+    listener: TcpListener,
+    controller: Arc<Controller>,
+    ready: CancellationToken,
+) -> std::io::Result<()> {
+    let readyz = async move || {
+        if ready.is_cancelled() {
+            (StatusCode::OK, "ok\n")
+        } else {
+            (StatusCode::SERVICE_UNAVAILABLE, "the caches are not filled yet\n")
+        }
+    };
+    let metrics = async move || {
+        METRICS
+            .render(&controller.census())
+            .map(|text| ([(CONTENT_TYPE, OPEN_METRICS)], text))
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    };
+    let routes = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(readyz))
+        .route("/metrics", get(metrics));
+    axum::serve(listener, routes).await
+}
+
+impl Controller {
+    fn census(&self) -> Census {
+        let (fleet, now) = (&self.observer.fleet, jiff::Timestamp::now());
+        let mut census = Census::default();
+        for record in fleet.all::<Record>(resource::RECORD) {
+            if !fleet.snapshot(&record.key).cluster.is_some_and(|cluster| self.filter.admits(&cluster)) {
+                continue;
+            }
+            let status = &record.view.status;
+            census.phases.push(status.phase);
+            census.denied += i64::from([ACCESS_DENIED, "IdentityRefused"].contains(&&*status.reason));
+            if let Some(started) = status
+                .progress
+                .started_at
+                .filter(|_| matches!(status.phase, Phase::Waiting | Phase::Cleaning | Phase::NeedsAttention))
+            {
+                census.oldest = census.oldest.max(between(started, now));
+            }
+            for blocker in status
+                .resources
+                .iter()
+                .filter(|resource| resource.verdict == Verdict::Blocking && status.phase != Phase::Released)
+            {
+                *census.blockers.entry(blocker.kind).or_default() += 1;
+            }
+        }
+        census
+    }
+}

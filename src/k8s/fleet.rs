@@ -1,0 +1,261 @@
+//! Every Cluster, network owner and record, in all namespaces, cut down to what we use.
+
+use super::{
+    Key, Kube, Object, Record, Snapshot, View,
+    resource::{self, Res},
+};
+use crate::model::{
+    cloud::{Answer, Class, Failure},
+    facts::{Cluster, Neighbour, Owner, OwnerKind},
+};
+use parking_lot::RwLock;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+/// Something that may need a pass.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Job {
+    Cluster(Key),
+    /// A held network owner that no Cluster may claim any more.
+    Owner(OwnerKind, Key),
+}
+
+pub type Store<V> = BTreeMap<Key, Arc<Object<V>>>;
+
+#[derive(Default)]
+pub struct Stores {
+    clusters: Store<Cluster>,
+    owners: [Store<Owner>; 2],
+    records: Store<Record>,
+    /// From a network owner to the names of the Clusters that point at it.
+    claims: BTreeSet<(OwnerKind, Key, Arc<str>)>,
+    /// The kinds whose store is complete and being kept up to date.
+    current: BTreeSet<Res>,
+}
+
+/// A view that the fleet keeps.
+pub trait Cached: View {
+    fn store(stores: &mut Stores, res: Res) -> &mut Store<Self>;
+    /// Called once the store has `new` in place of `old`. Returns the jobs that this concerns.
+    fn changed(stores: &mut Stores, res: Res, key: &Key, old: Option<&Object<Self>>) -> Vec<Job>;
+}
+
+fn owner_kind(res: Res) -> OwnerKind {
+    if res == resource::EKS_CONTROL_PLANE { OwnerKind::Eks } else { OwnerKind::SelfManaged }
+}
+
+fn claim(cluster: &Object<Cluster>) -> Option<(OwnerKind, Key, Arc<str>)> {
+    cluster.view.owner.as_ref().map(|(kind, name)| (*kind, cluster.key.beside(name), cluster.key.name.clone()))
+}
+
+impl Cached for Cluster {
+    fn store(stores: &mut Stores, _: Res) -> &mut Store<Self> {
+        &mut stores.clusters
+    }
+
+    fn changed(stores: &mut Stores, _: Res, key: &Key, old: Option<&Object<Self>>) -> Vec<Job> {
+        let old = old.and_then(claim).inspect(|old| drop(stores.claims.take(old)));
+        stores.claims.extend(stores.clusters.get(key).and_then(|new| claim(new)));
+        old.and_then(|(kind, owner, _)| stores.unclaimed(kind, &owner))
+            .into_iter()
+            .chain([Job::Cluster(key.clone())])
+            .collect()
+    }
+}
+
+impl Cached for Owner {
+    fn store(stores: &mut Stores, res: Res) -> &mut Store<Self> {
+        &mut stores.owners[owner_kind(res) as usize]
+    }
+
+    fn changed(stores: &mut Stores, res: Res, key: &Key, _: Option<&Object<Self>>) -> Vec<Job> {
+        let kind = owner_kind(res);
+        stores
+            .claimants(kind, key)
+            .map(|cluster| Job::Cluster(cluster.key.clone()))
+            .chain(stores.unclaimed(kind, key))
+            .collect()
+    }
+}
+
+impl Cached for Record {
+    fn store(stores: &mut Stores, _: Res) -> &mut Store<Self> {
+        &mut stores.records
+    }
+
+    fn changed(_: &mut Stores, _: Res, key: &Key, _: Option<&Object<Self>>) -> Vec<Job> {
+        vec![Job::Cluster(key.clone())]
+    }
+}
+
+impl Stores {
+    fn claimants(&self, kind: OwnerKind, owner: &Key) -> impl Iterator<Item = &Arc<Object<Cluster>>> {
+        let claims = self
+            .claims
+            .range((kind, owner.clone(), Arc::from(""))..)
+            .take_while(move |(of, key, _)| *of == kind && key == owner);
+        claims.filter_map(|(_, owner, name)| {
+            self.clusters.get(&Key { namespace: owner.namespace.clone(), name: name.clone() })
+        })
+    }
+
+    fn unclaimed(&self, kind: OwnerKind, key: &Key) -> Option<Job> {
+        let owner = &self.owners[kind as usize].get(key)?.view.meta;
+        let claimed = self.claimants(kind, key).any(|cluster| owner.may_belong_to(&cluster.view.meta));
+        (owner.is_held() && !claimed).then(|| Job::Owner(kind, key.clone()))
+    }
+
+    fn snapshot(&self, key: &Key) -> Snapshot {
+        let cluster = self.clusters.get(key).cloned();
+        let owner = cluster
+            .as_deref()
+            .and_then(claim)
+            .and_then(|(kind, owner, _)| self.owners[kind as usize].get(&owner).cloned());
+        Snapshot { cluster, owner, record: self.records.get(key).cloned() }
+    }
+
+    fn owners(&self) -> impl Iterator<Item = (OwnerKind, &Arc<Object<Owner>>)> {
+        OwnerKind::ALL.into_iter().flat_map(|kind| self.owners[kind as usize].values().map(move |owner| (kind, owner)))
+    }
+}
+
+#[derive(Default)]
+pub struct Fleet(RwLock<Stores>);
+
+impl Fleet {
+    /// Lists everything once, for a command that does not watch.
+    pub async fn load(kube: &Kube, namespace: Option<&str>) -> Answer<Self> {
+        async fn fill<V: Cached>(fleet: &Fleet, kube: &Kube, res: Res, namespace: Option<&str>) -> Answer<()> {
+            for object in kube.list::<V>(res, namespace).await? {
+                fleet.put(res, object, true);
+            }
+            fleet.set_current(res, true);
+            Ok(())
+        }
+        let fleet = Self::default();
+        tokio::try_join!(
+            fill::<Cluster>(&fleet, kube, resource::CLUSTER, namespace),
+            fill::<Owner>(&fleet, kube, resource::AWS_CLUSTER, namespace),
+            fill::<Owner>(&fleet, kube, resource::EKS_CONTROL_PLANE, namespace),
+            fill::<Record>(&fleet, kube, resource::RECORD, namespace),
+        )?;
+        Ok(fleet)
+    }
+
+    /// Stores `object` unless a newer version is known, which a fresh list (`listed`) overrules.
+    pub fn put<V: Cached>(&self, res: Res, object: Arc<Object<V>>, listed: bool) -> Vec<Job> {
+        let mut stores = self.0.write();
+        let store = V::store(&mut stores, res);
+        if !listed && store.get(&object.key).is_some_and(|known| object.is_older_than(known)) {
+            return Vec::new();
+        }
+        match store.insert(object.key.clone(), object.clone()) {
+            Some(old) if old.filter == object.filter && !object.view.wakes(&old.view) => Vec::new(),
+            old => V::changed(&mut stores, res, &object.key, old.as_deref()),
+        }
+    }
+
+    /// Takes in what a pass read or wrote, so that the next does not depend on the watch being quick. It adds no
+    /// object, since the watch may already have reported its deletion.
+    pub fn learn<V: Cached>(&self, res: Res, object: &Arc<Object<V>>) {
+        let mut stores = self.0.write();
+        let known = V::store(&mut stores, res).get_mut(&object.key);
+        if let Some(known) =
+            known.filter(|known| known.view.meta().uid == object.view.meta().uid && known.is_older_than(object))
+        {
+            let old = std::mem::replace(known, object.clone());
+            V::changed(&mut stores, res, &object.key, Some(&old));
+        }
+    }
+
+    pub fn remove<V: Cached>(&self, res: Res, key: &Key, uid: &str) -> Vec<Job> {
+        let mut stores = self.0.write();
+        let store = V::store(&mut stores, res);
+        let old = store.get(key).is_some_and(|known| known.view.meta().uid == uid).then(|| store.remove(key)).flatten();
+        old.map(|old| V::changed(&mut stores, res, key, Some(&old))).unwrap_or_default()
+    }
+
+    pub fn all<V: Cached>(&self, res: Res) -> Vec<Arc<Object<V>>> {
+        V::store(&mut self.0.write(), res).values().cloned().collect()
+    }
+
+    pub fn set_current(&self, res: Res, current: bool) {
+        let mut stores = self.0.write();
+        if current {
+            stores.current.insert(res)
+        } else {
+            stores.current.remove(&res)
+        };
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.0.read().current.len() == resource::WATCHED.len()
+    }
+
+    pub fn snapshot(&self, key: &Key) -> Snapshot {
+        self.0.read().snapshot(key)
+    }
+
+    pub fn owner(&self, kind: OwnerKind, key: &Key) -> Option<Arc<Object<Owner>>> {
+        self.0.read().owners[kind as usize].get(key).cloned()
+    }
+
+    pub fn jobs(&self) -> Vec<Job> {
+        let stores = self.0.read();
+        let keys =
+            stores.clusters.keys().chain(stores.records.keys().filter(|key| !stores.clusters.contains_key(*key)));
+        keys.cloned()
+            .map(Job::Cluster)
+            .chain(stores.owners().filter_map(|(kind, owner)| stores.unclaimed(kind, &owner.key)))
+            .collect()
+    }
+
+    /// The other Clusters whose network owner, or whose record once that has gone, names `vpc`.
+    pub fn neighbours(&self, own: &Key, vpc: &str) -> Answer<Vec<Neighbour>> {
+        if !self.is_current() {
+            return Err(Failure::new(
+                Class::Other,
+                "Kubernetes: a watch is down, so the other Clusters in this VPC are not known",
+            ));
+        }
+        let stores = self.0.read();
+        let by_owner = stores
+            .owners()
+            .filter(|(_, owner)| owner.view.vpc_id.as_deref() == Some(vpc))
+            .flat_map(|(kind, owner)| stores.claimants(kind, &owner.key));
+        let names_vpc = |record: &&Arc<Object<Record>>| {
+            record.view.status.target.as_ref().is_some_and(|target| target.vpc_id.as_deref() == Some(vpc))
+        };
+        let by_record = stores
+            .records
+            .values()
+            .filter(names_vpc)
+            .filter(|record| stores.snapshot(&record.key).own_record().is_some());
+        let keys: BTreeSet<&Key> = by_owner
+            .map(|cluster| &cluster.key)
+            .chain(by_record.map(|record| &record.key))
+            .filter(|key| *key != own)
+            .collect();
+        Ok(keys.into_iter().filter_map(|key| neighbour(&stores.snapshot(key))).collect())
+    }
+}
+
+fn neighbour(snapshot: &Snapshot) -> Option<Neighbour> {
+    let cluster = snapshot.cluster.as_ref()?;
+    let status = snapshot.own_record().map(|record| record.view.status.clone());
+    let recorded = || status.as_ref()?.target.as_ref()?.eks_cluster_name.clone();
+    Some(Neighbour {
+        id: cluster.key.to_string(),
+        cluster_name: cluster.view.name.clone(),
+        eks_cluster_name: snapshot
+            .owner
+            .as_ref()
+            .and_then(|owner| owner.view.eks_cluster_name.clone())
+            .or_else(recorded),
+        deleting: cluster.view.meta.is_deleting(),
+        paused: cluster.view.paused,
+        status,
+    })
+}

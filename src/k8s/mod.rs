@@ -1,0 +1,23 @@
+//! The Kubernetes adapter: narrow views of other people's objects, our record, and the caches that wake us.
+
+mod client;
+pub mod crd;
+mod discovery;
+mod events;
+mod fleet;
+mod identity;
+pub mod lease;
+mod object;
+mod read;
+pub mod resource;
+mod views;
+mod watch;
+mod write;
+
+pub use client::{Connection, Error, Kube};
+pub use events::Events;
+pub use fleet::{Cached, Fleet, Job};
+pub use object::{Key, Object, View};
+pub use read::Snapshot;
+pub use views::Record;
+pub use watch::watch;

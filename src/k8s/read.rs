@@ -1,0 +1,167 @@
+//! Live reads.
+
+use super::{
+    Key, Kube, Object, Record, View,
+    client::Response,
+    object::Wire,
+    resource::{self, Res},
+};
+use crate::{
+    model::{
+        cloud::{Answer, Class, Failure},
+        facts::{Answers, Cluster, Facts, History, ObjectRef, Owner, Workload},
+    },
+    plan::holds::{Kinship, kinship},
+};
+use futures::future::{OptionFuture, try_join_all};
+use jiff::Timestamp;
+use kube::api::{Api, ApiResource, DynamicObject, ListParams};
+use std::sync::Arc;
+
+/// Small pages keep the memory needed for a list small.
+pub const PAGE: u32 = 100;
+
+/// The three objects that can carry a cluster's holds.
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot {
+    pub cluster: Option<Arc<Object<Cluster>>>,
+    pub owner: Option<Arc<Object<Owner>>>,
+    /// The record of the Cluster's name, which may have been left by an earlier Cluster.
+    pub record: Option<Arc<Object<Record>>>,
+}
+
+impl Snapshot {
+    pub fn kinship(&self) -> Option<Kinship> {
+        let cluster = self.cluster.as_ref().map(|cluster| &cluster.view.meta);
+        self.record.as_ref().map(|record| kinship(&record.view.meta, &record.view.status, cluster))
+    }
+
+    pub fn own_record(&self) -> Option<&Arc<Object<Record>>> {
+        self.record.as_ref().filter(|_| self.kinship() == Some(Kinship::Own))
+    }
+
+    pub fn owner_res(&self) -> Option<Res> {
+        self.cluster.as_ref()?.view.owner.as_ref().map(|(kind, _)| Res::of_owner(*kind))
+    }
+
+    pub fn own_owner(&self) -> Option<&Arc<Object<Owner>>> {
+        let cluster = self.cluster.as_ref()?;
+        self.owner.as_ref().filter(|owner| owner.view.meta.may_belong_to(&cluster.view.meta))
+    }
+
+    pub fn facts(&self, now: Timestamp) -> Option<Facts> {
+        let mut cluster = self.cluster.as_ref()?.view.clone();
+        let record = self.own_record().map(|record| &record.view);
+        let unreadable = record
+            .and_then(|record| record.problem.as_ref())
+            .map(|problem| format!("the status of its ClusterTeardown: {problem}"));
+        cluster.problem = cluster.problem.or(unreadable);
+        // A restore from backup can put an earlier Cluster's status under a new owner.
+        let previous = record
+            .map(|record| &record.status)
+            .filter(|status| status.cluster_uid == cluster.meta.uid)
+            .cloned()
+            .unwrap_or_default();
+        let owner = self.own_owner().map(|owner| owner.view.clone());
+        Some(Facts {
+            now,
+            cluster,
+            owner,
+            record: record.map(|record| record.meta.clone()),
+            previous,
+            history: History::default(),
+            answers: Answers::default(),
+        })
+    }
+}
+
+impl Kube {
+    pub(super) fn api<V>(&self, res: Res, namespace: Option<&str>) -> Api<Wire<V>> {
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource(res)),
+            None => Api::all_with(self.client.clone(), &self.resource(res)),
+        }
+    }
+
+    /// `None` if the object, or its whole kind, does not exist.
+    pub(super) async fn fetch<T>(
+        &self,
+        kind: &ApiResource,
+        what: &str,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Answer<Option<T>> {
+        match self.send(what, request).await? {
+            Response::Done(value) => Ok(Some(value)),
+            Response::NoObject => Ok(None),
+            Response::NoKind => self.confirm_unserved(kind).await.map(|()| None),
+            Response::Conflict => Err(Failure::new(Class::Other, format!("Kubernetes: cannot {what}: conflict"))),
+        }
+    }
+
+    pub async fn get<V: View>(&self, res: Res, key: &Key) -> Answer<Option<Arc<Object<V>>>> {
+        let api = self.api::<V>(res, Some(&key.namespace));
+        Ok(self
+            .fetch(&self.resource(res), &format!("get {} {key}", res.kind), api.get(&key.name))
+            .await?
+            .map(|wire| wire.object))
+    }
+
+    pub async fn list<V: View>(&self, res: Res, namespace: Option<&str>) -> Answer<Vec<Arc<Object<V>>>> {
+        let (api, kind, what) = (self.api::<V>(res, namespace), self.resource(res), format!("list {}", res.plural));
+        let mut all = Vec::new();
+        let mut params = ListParams::default().limit(PAGE);
+        while let Some(page) = self.fetch(&kind, &what, api.list(&params)).await? {
+            all.extend(page.items.into_iter().map(|wire| wire.object));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    pub async fn snapshot(&self, key: &Key) -> Answer<Snapshot> {
+        // The record first: one that is newer than the Cluster read could be taken for an earlier Cluster's.
+        let record = self.get(resource::RECORD, key).await?;
+        let cluster = self.get::<Cluster>(resource::CLUSTER, key).await?;
+        let owner = cluster
+            .as_ref()
+            .and_then(|cluster| cluster.view.owner.as_ref())
+            .map(|(kind, name)| async { self.get(Res::of_owner(*kind), &key.beside(name)).await });
+        let owner = OptionFuture::from(owner).await.transpose()?.flatten();
+        Ok(Snapshot { cluster, owner, record })
+    }
+
+    /// What is left of the cluster's machines, pools and control plane.
+    pub async fn workload(&self, key: &Key, cluster: &Cluster) -> Answer<Workload> {
+        let lists = try_join_all(resource::WORKLOAD.map(|res| self.labelled(res, key)));
+        let (lists, control_plane) = tokio::try_join!(lists, self.control_plane(key, cluster.control_plane.as_ref()))?;
+        let needs_owner = resource::WORKLOAD
+            .iter()
+            .zip(&lists)
+            .any(|(res, found)| res.group == resource::INFRASTRUCTURE && !found.is_empty());
+        Ok(Workload { objects: lists.into_iter().flatten().chain(control_plane).collect(), needs_owner })
+    }
+
+    async fn labelled(&self, res: Res, cluster: &Key) -> Answer<Vec<String>> {
+        let kind = self.resource(res);
+        let api: Api<DynamicObject> = Api::namespaced_with(self.client.clone(), &cluster.namespace, &kind);
+        let params = ListParams::default().labels(&format!("cluster.x-k8s.io/cluster-name={}", cluster.name));
+        let list = self.fetch(&kind, &format!("list {}", res.plural), api.list_metadata(&params)).await?;
+        Ok(list
+            .into_iter()
+            .flatten()
+            .map(|object| format!("{}/{}", res.kind, object.metadata.name.unwrap_or_default()))
+            .collect())
+    }
+
+    async fn control_plane(&self, cluster: &Key, reference: Option<&ObjectRef>) -> Answer<Option<String>> {
+        let Some(ObjectRef { group, kind, name }) = reference else { return Ok(None) };
+        let Some(served) = self.find_kind(group, kind).await? else { return Ok(None) };
+        let api: Api<DynamicObject> = Api::namespaced_with(self.client.clone(), &cluster.namespace, &served);
+        Ok(self
+            .fetch(&served, &format!("get {kind} {name}"), api.get_metadata(name))
+            .await?
+            .map(|_| format!("{kind}/{name}")))
+    }
+}

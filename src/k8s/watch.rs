@@ -1,0 +1,116 @@
+//! Keeps the fleet current: one watch for each kind, started when its CRD arrives and restarted when it changes.
+
+use super::{
+    Fleet, Job, Key, Kube, Record,
+    discovery::version_in,
+    fleet::Cached,
+    read::PAGE,
+    resource::{self, Res},
+};
+use crate::model::facts::{Cluster, Owner};
+use futures::StreamExt;
+use kube::runtime::watcher::{self, Event};
+use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep, timeout},
+};
+
+/// A watch is renewed this often, which bounds how long one can hang unnoticed.
+const WATCH_SECONDS: u32 = 60;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+struct Watcher {
+    kube: Arc<Kube>,
+    fleet: Arc<Fleet>,
+    wake: Arc<dyn Fn(Job) + Send + Sync>,
+}
+
+/// Runs until it is dropped. It returns only if a watch panics.
+pub async fn watch(
+    kube: Arc<Kube>,
+    fleet: Arc<Fleet>,
+    rediscover: Duration,
+    wake: impl Fn(Job) + Send + Sync + 'static,
+) {
+    let watcher = Watcher { kube: kube.clone(), fleet, wake: Arc::new(wake) };
+    let mut tasks = JoinSet::new();
+    tasks.spawn(watcher.clone().follow::<Cluster>(resource::CLUSTER));
+    tasks.spawn(watcher.clone().follow::<Owner>(resource::AWS_CLUSTER));
+    tasks.spawn(watcher.clone().follow::<Owner>(resource::EKS_CONTROL_PLANE));
+    tasks.spawn(watcher.follow::<Record>(resource::RECORD));
+    tasks.spawn(async move {
+        loop {
+            sleep(rediscover).await;
+            if let Err(error) = kube.discover().await {
+                tracing::warn!(%error, "cannot look for new CRDs");
+            }
+        }
+    });
+    tasks.join_next().await;
+}
+
+impl Watcher {
+    async fn follow<V: Cached>(self, res: Res) -> Infallible {
+        let mut served = self.kube.served.subscribe();
+        let mut pause = SHORTEST_PAUSE;
+        loop {
+            let version = self.kube.version(res);
+            let started = Instant::now();
+            let changed = async { drop(served.wait_for(|served| version_in(served, res) != version).await) };
+            if version.is_none() {
+                self.finish_list::<V>(res, &HashSet::new());
+                changed.await;
+                tracing::info!(kind = res.kind, "a CRD has arrived");
+                self.fleet.set_current(res, false);
+                continue;
+            }
+            // A resumed watch gives no sign of having caught up, so after any error the kind is listed anew.
+            let error = tokio::select! { error = self.stream::<V>(res) => error, () = changed => "its served version changed".to_owned() };
+            self.fleet.set_current(res, false);
+            tracing::warn!(kind = res.kind, error, "the watch is restarting");
+            pause = if started.elapsed() > LONGEST_PAUSE { SHORTEST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
+            sleep(pause).await;
+        }
+    }
+
+    /// Returns why the watch ended.
+    async fn stream<V: Cached>(&self, res: Res) -> String {
+        let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS);
+        let mut events = watcher::watcher(self.kube.api::<V>(res, None), config).boxed();
+        let mut listing: Option<HashSet<Key>> = None;
+        loop {
+            let deadline = if listing.is_some() { self.kube.call_timeout } else { Duration::MAX };
+            let jobs = match timeout(deadline, events.next()).await {
+                Ok(Some(Ok(Event::Init))) => {
+                    listing = Some(HashSet::new());
+                    continue;
+                }
+                Ok(Some(Ok(Event::InitApply(wire)))) => {
+                    listing.get_or_insert_default().insert(wire.object.key.clone());
+                    self.fleet.put(res, wire.object, true)
+                }
+                Ok(Some(Ok(Event::InitDone))) => {
+                    self.finish_list::<V>(res, &listing.take().unwrap_or_default());
+                    continue;
+                }
+                Ok(Some(Ok(Event::Apply(wire)))) => self.fleet.put(res, wire.object, false),
+                Ok(Some(Ok(Event::Delete(wire)))) => {
+                    self.fleet.remove::<V>(res, &wire.object.key, &wire.object.view.meta().uid)
+                }
+                Ok(Some(Err(error))) => return error.to_string(),
+                Ok(None) | Err(_) => return "its list did not come in time".to_owned(),
+            };
+            jobs.into_iter().for_each(&*self.wake);
+        }
+    }
+
+    fn finish_list<V: Cached>(&self, res: Res, listed: &HashSet<Key>) {
+        for gone in self.fleet.all::<V>(res).into_iter().filter(|known| !listed.contains(&known.key)) {
+            self.fleet.remove::<V>(res, &gone.key, &gone.view.meta().uid).into_iter().for_each(&*self.wake);
+        }
+        self.fleet.set_current(res, true);
+    }
+}
