@@ -1,0 +1,326 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterteardowns.teardown.cluster.x-k8s.io
+spec:
+  group: teardown.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: ClusterTeardown
+    plural: clusterteardowns
+    singular: clusterteardown
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.waitingFor
+      name: Waiting for
+      type: string
+    - jsonPath: .status.target.vpcID
+      name: VPC
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.target.account
+      name: Account
+      priority: 1
+      type: string
+    - jsonPath: .status.target.region
+      name: Region
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The record of one Cluster's teardown in AWS. The operator makes it, and it goes
+          with its Cluster.
+        properties:
+          spec:
+            description: "Empty: a teardown is steered by annotations on the Cluster or its network owner."
+            type: object
+          status:
+            description: What the operator knows about one cluster's teardown.
+            nullable: true
+            properties:
+              clusterUID:
+                description: >-
+                  The Cluster that this record is about. A later Cluster of the same name gets a
+                  record of its own.
+                type: string
+              conditions:
+                description: One condition for each gate, and one for the sweep.
+                items:
+                  description: A standard Kubernetes condition.
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              flags:
+                description: The flags that the operator ran with, so that a preview can use the same.
+                nullable: true
+                properties:
+                  allow:
+                    items:
+                      enum:
+                      - instances
+                      - named-resources
+                      - prefix-lists
+                      type: string
+                    type: array
+                  defaultMode:
+                    description: Ordered from most to least cautious.
+                    enum:
+                    - "off"
+                    - observe
+                    - enforce
+                    type: string
+                  defaultOrder:
+                    description: Ordered from most to least cautious.
+                    enum:
+                    - strict
+                    - unblock
+                    type: string
+                  readOnly:
+                    type: boolean
+                  settle:
+                    type: string
+                required:
+                - defaultMode
+                - defaultOrder
+                - readOnly
+                - settle
+                type: object
+              message:
+                description: The full explanation, with the next step.
+                type: string
+              phase:
+                description: Waiting is for what will clear by itself, NeedsAttention for what will not.
+                enum:
+                - Idle
+                - Skipped
+                - Waiting
+                - Cleaning
+                - NeedsAttention
+                - Released
+                type: string
+              progress:
+                description: What the operator must remember across restarts.
+                properties:
+                  balancers:
+                    description: The cluster's load balancers and their target groups, whose traces outlive them.
+                    items:
+                      type: string
+                    type: array
+                  blocked:
+                    description: Something stood in CAPA's way at the last look.
+                    type: boolean
+                  changedAt:
+                    description: When a gate or a pending resource last changed.
+                    nullable: true
+                    type: string
+                  clearedAt:
+                    description: When the last thing in CAPA's way went.
+                    nullable: true
+                    type: string
+                  gateways:
+                    description: The transit gateways that the VPC is being detached from.
+                    items:
+                      type: string
+                    type: array
+                  instances:
+                    description: The cluster's instances that have not been seen terminated.
+                    items:
+                      type: string
+                    type: array
+                  quietSince:
+                    description: Since when gates 1 and 2 have been open with no instance left.
+                    nullable: true
+                    type: string
+                  recreations:
+                    additionalProperties:
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    description: How often new resources of a kind appeared after its removal had begun.
+                    type: object
+                  releasedAt:
+                    nullable: true
+                    type: string
+                  removed:
+                    description: How many resources have been read back as gone.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  startedAt:
+                    description: When the Cluster's deletion began.
+                    nullable: true
+                    type: string
+                  targetChange:
+                    description: How the network owner came to disagree with the target during the teardown.
+                    nullable: true
+                    type: string
+                  terminatedInstances:
+                    items:
+                      type: string
+                    type: array
+                type: object
+              reason:
+                description: The cause of the phase, in CamelCase.
+                type: string
+              resources:
+                description: At most 100 resources, most urgent first.
+                items:
+                  properties:
+                    clearsByItself:
+                      description: Set for the verdicts Waiting and Blocking.
+                      nullable: true
+                      type: boolean
+                    evidence:
+                      type: string
+                    id:
+                      type: string
+                    kind:
+                      enum:
+                      - clusters
+                      - instances
+                      - transit-gateway-attachments
+                      - vpc-endpoints
+                      - load-balancers
+                      - target-groups
+                      - routes
+                      - network-interfaces
+                      - security-groups
+                      - endpoint-services
+                      - peering-connections
+                      - route-tables
+                      - network-acls
+                      - nat-gateways
+                      - vpn-gateways
+                      - carrier-gateways
+                      type: string
+                    likelyOwner:
+                      nullable: true
+                      type: string
+                    nextStep:
+                      nullable: true
+                      type: string
+                    verdict:
+                      description: >-
+                        Blocking needs a person. Remove waits for a gate or another removal. Waiting is
+                        cleared by AWS or CAPA.
+                      enum:
+                      - Blocking
+                      - Removing
+                      - Remove
+                      - Waiting
+                      - Leave
+                      - Removed
+                      type: string
+                  required:
+                  - evidence
+                  - id
+                  - kind
+                  - verdict
+                  type: object
+                type: array
+              resourcesOmitted:
+                description: How many more resources there are than are listed.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              target:
+                description: >-
+                  Where the cluster lives in AWS. It stays in force after the network owner has
+                  gone.
+                nullable: true
+                properties:
+                  account:
+                    description: The account in which the VPC was seen.
+                    nullable: true
+                    type: string
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: The annotations that matter here, as last seen on the network owner.
+                    type: object
+                  cidrs:
+                    description: As AWS reports them.
+                    items:
+                      type: string
+                    type: array
+                  clusterName:
+                    type: string
+                  eksClusterName:
+                    description: Set on EKS only.
+                    nullable: true
+                    type: string
+                  identity:
+                    description: >-
+                      Absent when the network owner names none, which means the operator's own
+                      credentials.
+                    nullable: true
+                    properties:
+                      kind:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                  ownerUID:
+                    description: The network owner that this target was read from.
+                    type: string
+                  region:
+                    type: string
+                  verified:
+                    description: Whether this target has passed its check against AWS.
+                    type: boolean
+                  vpcID:
+                    nullable: true
+                    type: string
+                type: object
+              waitingFor:
+                description: What the teardown waits for, in one short line.
+                type: string
+            type: object
+        required:
+        - spec
+        title: ClusterTeardown
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
