@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use sandbox::Launcher;
 use serde_json::{Value, json};
 
-use super::chart::{arguments, container, read, render, template};
+use super::chart::{NAME, arguments, container, read, render, template};
 use crate::support::*;
 
 /// The flags of `run`, with the default that `--help` states. Those that choose a kubeconfig have no use in a Pod.
@@ -41,6 +41,7 @@ fn every_flag_of_run_has_a_helm_value() {
 fn the_charts_defaults_are_the_binarys_but_for_leader_election() {
     let mut passed = flags_of_chart(&json!({}));
     assert_eq!(passed.remove("leader-elect").unwrap(), "true");
+    assert_eq!(passed.remove("lease-namespace").unwrap(), NAME);
     let defaults = flags_of_run();
     assert!(defaults["settle"].is_some(), "no default was read from --help");
     for (flag, value) in passed {
