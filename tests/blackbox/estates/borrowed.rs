@@ -7,7 +7,7 @@ use super::*;
 #[test]
 fn b1_in_a_borrowed_vpc_only_the_marked_endpoint_goes_and_only_after_capa() {
     let world = World::new();
-    let cluster = world.cluster(Blueprint::new("a").borrowed().private());
+    let cluster = world.cluster(Blueprint::new("a").bare().borrowed().private());
     let attachment = cluster.attachment.clone().unwrap();
     let shared = world.aws.add(new::endpoint(&cluster.subnet, "sts").tag(names::kubernetes_tag("a"), "shared"));
     let marked = world.aws.add(cluster.mark(new::endpoint(&cluster.subnet, "ecr.api")));
