@@ -1,32 +1,39 @@
-//! The commands and the flags that they share.
+//! The flags that commands share, and how values are read.
 
-use super::run::RunArgs;
 use crate::{
     aws::Aws,
     k8s::{Connection, Fleet, Kube},
     model::{
         duration,
         policy::{Allow, Mode, Order, Policy, Word},
+        status::Flags,
         text::{plain, trimmed},
     },
     observer::Observer,
 };
-use clap::{Args, Parser, Subcommand};
+use clap::Args;
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
 
-#[derive(Parser)]
-#[command(version, about, max_term_width = 100)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
+#[derive(Args)]
+pub struct ScopeArgs {
+    /// The namespace to look in
+    #[arg(long, short, value_name = "NAME", value_parser = name)]
+    namespace: Option<String>,
+    /// Look in all namespaces
+    #[arg(long, short = 'A', conflicts_with = "namespace")]
+    all_namespaces: bool,
 }
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Run the controller
-    Run(Box<RunArgs>),
-    /// Print the ClusterTeardown CRD
-    Crd,
+impl ScopeArgs {
+    /// The namespace that was asked for.
+    pub fn given(&self) -> Option<String> {
+        given(self.namespace.as_ref())
+    }
+
+    /// That one or the kubeconfig's; `None` for all.
+    pub fn or_default(&self, kube: &Kube) -> Option<String> {
+        (!self.all_namespaces).then(|| self.given().unwrap_or_else(|| kube.client.default_namespace().to_owned()))
+    }
 }
 
 #[derive(Args)]
@@ -87,6 +94,14 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    /// For a command: what the operator ran with, as far as a record tells, with what was given in its place.
+    pub fn over_recorded(&self, flags: Option<&Flags>, base: Policy) -> Policy {
+        let Some(flags) = flags else { return self.over(base) };
+        let settle = duration::parse(&flags.settle).unwrap_or(base.settle);
+        let Flags { default_mode, default_order, read_only, allow, .. } = flags.clone();
+        self.over(Policy { default_mode, default_order, read_only, allow, settle, ..base })
+    }
+
     /// `base`, with what was given in its place.
     pub fn over(&self, base: Policy) -> Policy {
         Policy {

@@ -1,30 +1,112 @@
 //! The command line.
 
+mod accounts;
 mod args;
+mod doctor;
+mod lookup;
+mod orphans;
+mod page;
+mod preview;
+mod release;
 mod run;
+mod sections;
+mod status;
+mod tree;
 
-use args::{Cli, Command};
-use clap::Parser;
-use std::process::ExitCode;
+use crate::model::text::plain;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::{ffi::OsString, path::Path, process::ExitCode};
+
+const EXIT_CODES: &str = "Exit codes:
+  0  fine
+  1  the command failed, or its result is incomplete
+  2  wrong usage
+  3  something needs a person: a blocker, a failed check or a refused release";
+
+#[derive(Parser)]
+#[command(version, about, max_term_width = 100, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what a teardown would remove and leave, and what is in its way
+    Plan(preview::PlanArgs),
+    /// Show the gates and removals as the controller last saw them
+    Status(status::StatusArgs),
+    /// Check CRDs, RBAC, identities and IAM rights
+    Doctor(doctor::DoctorArgs),
+    /// List AWS resources tagged for clusters that do not exist here
+    Orphans(orphans::OrphansArgs),
+    /// Remove this operator's finalizer, and nothing else
+    Release(release::ReleaseArgs),
+    /// Run the controller
+    Run(run::RunArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the ClusterTeardown CRD
+    Crd,
+}
+
+/// Ordered so that the worst of several results is their maximum. Clap gives the 2 of wrong usage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Fine,
+    NeedsPerson,
+    Failed,
+}
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    let is_plugin = args
+        .first()
+        .is_some_and(|program| Path::new(program).file_stem().is_some_and(|name| name == "kubectl-teardown"));
+    let definition = Cli::command().bin_name(if is_plugin { "kubectl teardown" } else { "capa-teardown" });
+    command_first(&mut args, &definition);
+    let cli = Cli::from_arg_matches(&definition.get_matches_from(args)).unwrap_or_else(|error| error.exit());
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-    match runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(dispatch(cli))) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            anstream::eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
+    let result =
+        runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(dispatch(cli.command, is_plugin)));
+    let exit = result.unwrap_or_else(|error| {
+        anstream::eprintln!("error: {}", plain(&format!("{error:#}"), 2000));
+        Exit::Failed
+    });
+    match exit {
+        Exit::Fine => ExitCode::SUCCESS,
+        Exit::Failed => ExitCode::FAILURE,
+        Exit::NeedsPerson => ExitCode::from(3),
     }
 }
 
-async fn dispatch(cli: Cli) -> anyhow::Result<()> {
-    match cli.command {
-        Command::Run(args) => run::run(*args).await,
-        Command::Crd => {
-            anstream::print!("{}", crate::k8s::crd::yaml()?);
-            Ok(())
-        }
+/// kubectl takes `-n team plan web` as well as `plan web -n team`.
+fn command_first(args: &mut [OsString], definition: &clap::Command) {
+    let takes_value = |arg: &OsString| {
+        ["-n", "--namespace", "--context", "--kubeconfig", "-o", "--output"].iter().any(|flag| arg == flag)
+    };
+    let at = (1..args.len()).find(|at| !args[*at].as_encoded_bytes().starts_with(b"-") && !takes_value(&args[at - 1]));
+    if let Some(at) = at.filter(|at| definition.find_subcommand(&args[*at]).is_some()) {
+        args[1..=at].rotate_right(1);
     }
+}
+
+async fn dispatch(command: Command, is_plugin: bool) -> anyhow::Result<Exit> {
+    let text = match command {
+        Command::Plan(args) => return preview::plan(args).await,
+        Command::Status(args) => return status::status(args).await,
+        Command::Doctor(args) => return doctor::doctor(args).await,
+        Command::Orphans(args) => return orphans::orphans(args).await,
+        Command::Release(args) => return release::release(args).await,
+        Command::Run(args) => return run::run(args).await.map(|()| Exit::Fine),
+        Command::Crd => crate::k8s::crd::yaml()?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            let name = if is_plugin { "kubectl-teardown" } else { "capa-teardown" };
+            clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
+            String::from_utf8(script)?
+        }
+    };
+    page::print(&text)?;
+    Ok(Exit::Fine)
 }

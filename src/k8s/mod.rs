@@ -1,7 +1,9 @@
 //! The Kubernetes adapter: narrow views of other people's objects, our record, and the caches that wake us.
 
+mod access;
 mod client;
 pub mod crd;
+mod deployment;
 mod discovery;
 mod events;
 mod fleet;
@@ -14,6 +16,7 @@ mod views;
 mod watch;
 mod write;
 
+pub use access::Access;
 pub use client::{Connection, Error, Kube};
 pub use events::Events;
 pub use fleet::{Cached, Fleet, Job};

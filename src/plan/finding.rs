@@ -7,6 +7,7 @@ use crate::model::{
     status::{Kind, Resource, Verdict},
     text::plain,
 };
+use serde::Serialize;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Fate {
@@ -39,7 +40,7 @@ impl Fate {
 }
 
 /// A network interface by which a resource occupies a subnet.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Place {
     pub subnet: String,
     pub interface: String,
@@ -66,8 +67,10 @@ pub struct Finding {
 }
 
 /// A finding as people see it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Entry {
+    #[serde(flatten)]
     pub resource: Resource,
     pub places: Vec<Place>,
     /// CAPA cannot finish while it exists.

@@ -238,7 +238,7 @@ impl Pass<'_> {
         let since = *self.progress.quiet_since.insert(self.progress.quiet_since.map_or(now, |since| since.min(now)));
         let settle = exact(self.policy.settle);
         if between(since, listed.asked_at) >= self.policy.settle {
-            self.gates.open(Step::Instances, "Terminated", format!("No instance has been left for {settle}."));
+            self.gates.open(Step::Instances, "Terminated", "Every instance has terminated.");
         } else {
             let pace = Pace::In(self.policy.settle.saturating_sub(between(since, now)));
             let message = format!("No instance is left; that must hold for {settle}.");

@@ -50,6 +50,8 @@ pub struct Plan {
     pub wake_provider: Option<String>,
     /// Set when this plan ends the teardown.
     pub ending: Option<Ending>,
+    /// Whether the VPC is the cluster's own, if this pass had to know.
+    pub owns_vpc: Option<bool>,
     /// All that was found; `status.resources` has the most urgent of these.
     pub entries: Vec<Entry>,
     /// What this plan is the first to read back as gone.
@@ -110,6 +112,7 @@ struct Pass<'a> {
     target: Option<Target>,
     progress: Progress,
     gates: Gates,
+    owns_vpc: Option<bool>,
     findings: Vec<Finding>,
     sight: Sight,
     seen: BTreeMap<Kind, BTreeSet<String>>,
@@ -133,6 +136,7 @@ impl<'a> Pass<'a> {
             target,
             progress,
             gates: Gates::default(),
+            owns_vpc: None,
             findings: Vec::new(),
             sight: Sight::Nothing,
             seen: facts.history.seen.clone(),

@@ -136,6 +136,10 @@ impl Pass<'_> {
             let message = format!("Removing {}.", labels(&removing, 5));
             return Outcome::new(Phase::Cleaning, "Removing", labels(&removing, 1), message, Pace::Fast);
         }
+        if self.policy.preview && ready.iter().any(|found| self.gates.permit(found)) {
+            let message = format!("The gates allow the operator to remove {}.", labels(&ready, 5));
+            return Outcome::new(Phase::Cleaning, "Removable", labels(&ready, 1), message, Pace::Fast);
+        }
         if let Some(wait) = wait(Step::Instances) {
             return wait;
         }
@@ -239,6 +243,7 @@ impl Pass<'_> {
             gateway_identity,
             wake_provider,
             ending: self.ending,
+            owns_vpc: self.owns_vpc,
             entries,
             removed: ledger.removed,
             seen: self.seen,

@@ -54,6 +54,7 @@ impl<'a> Pass<'a> {
         let owned = vpc.is_some_and(|vpc| {
             vpc.common.account == account && is_owned(&vpc.common.tags, names::CAPA_TAG, &target.cluster_name)
         });
+        self.owns_vpc = vpc.map(|_| owned);
         Ok(Site { target, vpc: id, account, owned, neighbours })
     }
 

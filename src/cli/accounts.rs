@@ -1,0 +1,79 @@
+//! The identities and regions that a set of clusters uses, for `doctor` and `orphans`.
+
+use crate::{
+    k8s::{Key, Kube, Snapshot},
+    model::{
+        cloud::Answer,
+        identity::Chain,
+        policy::{Mode, Policy},
+        settings::Settings,
+        status::IdentityRef,
+    },
+};
+use std::collections::BTreeMap;
+
+/// One identity in one region, as resolved for some clusters.
+pub struct Usage {
+    pub identity: Option<IdentityRef>,
+    pub region: String,
+    pub chain: Answer<Chain>,
+    /// Each with its VPC id, if it has one.
+    pub clusters: Vec<(Key, Option<String>)>,
+}
+
+impl Usage {
+    pub fn own_credentials(region: String) -> Self {
+        Self { identity: None, region, chain: Ok(Chain::default()), clusters: Vec::new() }
+    }
+
+    /// The same identity in another region.
+    pub fn moved(&self, region: &str) -> Self {
+        Self { identity: self.identity.clone(), chain: self.chain.clone(), ..Self::own_credentials(region.to_owned()) }
+    }
+
+    pub fn title(&self) -> String {
+        let identity = self.identity.as_ref().map_or_else(
+            || "your own credentials".to_owned(),
+            |identity| format!("{} {}", identity.kind, identity.name),
+        );
+        format!("{identity} in {}", self.region)
+    }
+}
+
+pub fn settings(snapshot: &Snapshot, policy: &Policy) -> Option<Settings> {
+    Some(Settings::read(
+        &snapshot.cluster.as_ref()?.view.meta.annotations,
+        &snapshot.own_owner()?.view.meta.annotations,
+        policy,
+    ))
+}
+
+/// Clusters that are managed elsewhere or switched off are left out: AWS is never called for those.
+pub async fn usages(kube: &Kube, clusters: &[(Key, Snapshot)], policy: &Policy) -> Vec<Usage> {
+    let mut resolved: BTreeMap<(Option<IdentityRef>, &str), Answer<Chain>> = BTreeMap::new();
+    let mut usages: Vec<Usage> = Vec::new();
+    for (key, snapshot) in clusters {
+        let is_served =
+            settings(snapshot, policy).is_some_and(|settings| !settings.managed_by && settings.mode != Mode::Off);
+        let Some(owner) = snapshot.own_owner().map(|owner| &owner.view).filter(|_| is_served) else { continue };
+        let asker = (owner.identity.clone(), &*key.namespace);
+        let chain = match resolved.get(&asker) {
+            Some(chain) => chain,
+            None => resolved.entry(asker).or_insert(kube.resolve(owner.identity.as_ref(), &key.namespace).await),
+        };
+        let cluster = (key.clone(), owner.vpc_id.clone());
+        match usages
+            .iter_mut()
+            .find(|usage| usage.identity == owner.identity && usage.region == owner.region && usage.chain == *chain)
+        {
+            Some(usage) => usage.clusters.push(cluster),
+            None => usages.push(Usage {
+                identity: owner.identity.clone(),
+                region: owner.region.clone(),
+                chain: chain.clone(),
+                clusters: vec![cluster],
+            }),
+        }
+    }
+    usages
+}

@@ -1,0 +1,118 @@
+//! The checks of the management cluster.
+
+use super::{Checks, Grade};
+use crate::{
+    cli::accounts::settings,
+    k8s::{Access, Key, Kube, Snapshot, resource},
+    model::{policy::Policy, text::some_of},
+};
+use futures::future::try_join_all;
+
+pub fn crds(kube: &Kube) -> Checks {
+    let mut checks = Checks::about("CRDs");
+    let provider = "Run `clusterctl init --infrastructure aws`, or use the management cluster's kubeconfig.";
+    let has_eks = kube.version(resource::EKS_CONTROL_PLANE).is_some();
+    let required = [
+        (resource::CLUSTER, Grade::Fail, provider),
+        (resource::AWS_CLUSTER, if has_eks { Grade::Warn } else { Grade::Fail }, provider),
+        (resource::RECORD, Grade::Fail, "Install the Helm chart, or run `capa-teardown crd | kubectl apply -f -`."),
+    ];
+    for (res, grade, fix) in required {
+        match kube.version(res) {
+            Some(version) => checks.ok(format!("{} is served at {version}.", res.kind)),
+            None => checks.flag(grade, format!("{} is not served at {}.", res.kind, res.versions().join(" or ")), fix),
+        }
+    }
+    let optional = [resource::EKS_CONTROL_PLANE].into_iter().chain(resource::WORKLOAD).chain(resource::IDENTITIES);
+    let absent: Vec<&str> = optional.filter(|res| kube.version(*res).is_none()).map(|res| res.kind).collect();
+    checks.ok(if absent.is_empty() {
+        "The EKS, machine, pool and identity kinds are served.".to_owned()
+    } else {
+        format!("Not installed, and picked up if they arrive: {}.", absent.join(", "))
+    });
+    checks
+}
+
+/// The rights of each installed controller's service account or, if there is none to be seen, the caller's.
+pub async fn rights(kube: &Kube) -> Vec<Checks> {
+    let mut all = Vec::new();
+    let installed = kube.installed().await;
+    for controller in installed.iter().flatten() {
+        let (namespace, name) = (&*controller.namespace, &*controller.service_account);
+        let lease = (
+            controller.flag("lease-namespace").unwrap_or(namespace),
+            controller.flag("lease-name").unwrap_or("capa-teardown"),
+        );
+        let lease = Some(lease).filter(|_| controller.flag("leader-elect") == Some("true"));
+        let needed = Access::needed(
+            controller.flag("capa-namespace").unwrap_or(&kube.capa_namespace),
+            controller.flag("namespace"),
+            lease,
+        );
+        all.push(
+            review(
+                kube,
+                Some((namespace, name)),
+                &needed,
+                Checks::about(format!("RBAC of service account {namespace}/{name}")),
+            )
+            .await,
+        );
+    }
+    if all.is_empty() {
+        let mut checks = Checks::about("RBAC of your kubeconfig");
+        let why = installed.map_or_else(|failure| failure.message, |_| "No controller is installed".to_owned());
+        checks.flag(
+            Grade::Warn,
+            format!("{why}, so your own rights were checked."),
+            "Install the Helm chart, then run this again.",
+        );
+        all.push(review(kube, None, &Access::needed(&kube.capa_namespace, None, None), checks).await);
+    }
+    all
+}
+
+async fn review(kube: &Kube, account: Option<(&str, &str)>, needed: &[Access], mut checks: Checks) -> Checks {
+    match try_join_all(needed.iter().map(|access| kube.may(account, access))).await {
+        Ok(allowed) if allowed.iter().all(|allowed| *allowed) => {
+            checks.ok("It has every right that the controller needs.")
+        }
+        Ok(allowed) => {
+            let missing =
+                needed.iter().zip(allowed).filter(|(_, allowed)| !allowed).map(|(access, _)| access.to_string());
+            let fix = "Upgrade the chart with rbac.create=true, or grant the rules of its roles yourself.";
+            checks.flag(Grade::Fail, format!("It may not {}.", some_of(missing, 12)), fix);
+        }
+        Err(failure) => checks.flag(
+            Grade::Warn,
+            failure.message,
+            "Run this with a kubeconfig that may create SubjectAccessReviews.",
+        ),
+    }
+    checks
+}
+
+pub fn clusters(clusters: &[(Key, Snapshot)], policy: &Policy) -> Checks {
+    let mut checks = Checks::about("Clusters");
+    for (key, snapshot) in clusters {
+        let on_cluster = snapshot.cluster.iter().filter_map(|cluster| cluster.view.problem.as_ref());
+        for problem in on_cluster.chain(snapshot.own_owner().and_then(|owner| owner.view.problem.as_ref())) {
+            checks.flag(
+                Grade::Fail,
+                format!("{key}: {problem}."),
+                "Correct that field of the Cluster or its network owner.",
+            );
+        }
+        let Some(settings) = settings(snapshot, policy) else { continue };
+        settings.problems.iter().for_each(|problem| {
+            checks.flag(Grade::Fail, format!("{key}: {problem}"), "Correct or remove the annotation.")
+        });
+        settings.refusals.iter().for_each(|refusal| {
+            checks.flag(Grade::Warn, format!("{key}: {refusal}."), "Add the flag, or remove the annotation.")
+        });
+    }
+    if checks.all.is_empty() {
+        checks.ok(format!("{} on AWS, with nothing that cannot be read.", clusters.len()));
+    }
+    checks
+}

@@ -1,0 +1,264 @@
+//! `plan`: the controller's own observer and planner, with nothing carried out.
+
+use super::{
+    Exit,
+    args::{ConnectArgs, PolicyArgs, ScopeArgs},
+    lookup,
+    page::{self, DIM, Format, List, PLAIN, Page},
+    sections,
+    tree::{Node, mermaid},
+};
+use crate::{
+    k8s::{Fleet, Key, Snapshot},
+    model::{
+        cloud::Class,
+        policy::Policy,
+        status::{Condition, Phase, Resource, Target, Verdict},
+    },
+    observer::{Inquiry, Observer},
+    plan::{Entry, Plan},
+};
+use anyhow::bail;
+use clap::{Args, ValueEnum};
+use futures::{StreamExt, stream};
+use serde::{Serialize, Serializer};
+use std::time::Duration;
+
+/// Clusters that are planned together share their calls to AWS.
+const AT_ONCE: usize = 32;
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum PlanFormat {
+    Text,
+    Json,
+    Yaml,
+    Mermaid,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// The Cluster's name [default: all in the namespace]
+    cluster: Option<String>,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    /// The output format
+    #[arg(long, short, value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    output: PlanFormat,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    connect: ConnectArgs,
+}
+
+struct Preview {
+    key: Key,
+    plan: Plan,
+    /// A question failed, so there may be more than is listed.
+    incomplete: bool,
+    notes: Vec<String>,
+}
+
+pub async fn plan(args: PlanArgs) -> anyhow::Result<Exit> {
+    let kube = args.connect.kube().await?;
+    kube.require_capi()?;
+    let namespace = args.scope.or_default(&kube);
+    let named = args.cluster.as_ref().map(|name| lookup::key(name, namespace.as_deref())).transpose()?;
+    let own_namespace = named.as_ref().map(|key| &*key.namespace).or(namespace.as_deref());
+    let (fleet, notes) = match Fleet::load(&kube, None).await {
+        Err(failure) if failure.class == Class::Denied && own_namespace.is_some() => {
+            let note =
+                "You cannot read other namespaces, so a Cluster there that shares the VPC is not taken into account.";
+            (Fleet::load(&kube, own_namespace).await?, vec![note.to_owned()])
+        }
+        fleet => (fleet?, Vec::new()),
+    };
+    let mut clusters = lookup::clusters(&fleet, own_namespace);
+    if let Some(key) = &named {
+        clusters.retain(|(found, _)| found == key);
+        match (clusters.is_empty(), fleet.snapshot(key).cluster) {
+            (true, None) => return Err(lookup::unknown(&kube, key).await),
+            (true, Some(_)) => {
+                bail!("Cluster {key} has no AWSCluster or AWSManagedControlPlane, so this operator ignores it")
+            }
+            (false, _) => {}
+        }
+    }
+
+    let observer = args.connect.observer(kube, fleet);
+    let bar = page::progress(clusters.len(), "Asking AWS");
+    let previews =
+        stream::iter(&clusters).map(|(key, snapshot)| preview(&observer, &args.policy, key, snapshot, notes.clone()));
+    let previews: Vec<Preview> =
+        previews.buffered(AT_ONCE).inspect(|_| bar.inc(1)).filter_map(std::future::ready).collect().await;
+    drop(bar);
+
+    let format = match args.output {
+        PlanFormat::Text => Some(Format::Text),
+        PlanFormat::Json => Some(Format::Json),
+        PlanFormat::Yaml => Some(Format::Yaml),
+        PlanFormat::Mermaid => None,
+    };
+    page::print(&match (format, &previews[..]) {
+        (None, _) => mermaid(&previews.iter().map(Preview::tree).collect::<Vec<_>>()),
+        (Some(format), [one]) if named.is_some() => format.render(one, |page| one.write(page))?,
+        (Some(format), items) => {
+            format.render(&List { items }, |page| write_fleet(page, items, namespace.as_deref()))?
+        }
+    })?;
+    Ok(previews.iter().map(Preview::exit).max().unwrap_or(Exit::Fine))
+}
+
+async fn preview(
+    observer: &Observer,
+    args: &PolicyArgs,
+    key: &Key,
+    snapshot: &Snapshot,
+    mut notes: Vec<String>,
+) -> Option<Preview> {
+    let mut inquiry = Inquiry::new(key, snapshot)?;
+    let flags = inquiry.facts.previous.flags.as_ref();
+    if flags.is_none() {
+        notes.push("The operator has no record of this cluster. This is what it would do.".to_owned());
+    }
+    // With no operator counting, --settle would never pass.
+    let policy = args.over_recorded(flags, Policy { preview: true, settle: Duration::ZERO, ..Policy::default() });
+    let plan = observer.plan(&mut inquiry, &policy).await;
+    Some(Preview { key: key.clone(), plan, incomplete: inquiry.facts.answers.failure().is_some(), notes })
+}
+
+fn write_fleet(page: &mut Page, previews: &[Preview], namespace: Option<&str>) {
+    if previews.is_empty() {
+        return page.say(&lookup::none_found(namespace));
+    }
+    let row = |preview: &Preview| {
+        let status = &preview.plan.status;
+        let count =
+            |verdict| (PLAIN, if preview.incomplete { "?".to_owned() } else { preview.count(verdict).to_string() });
+        let name = if namespace.is_some() { preview.key.name.to_string() } else { preview.key.to_string() };
+        let phase = (sections::phase_style(status.phase), format!("{:?}", status.phase));
+        vec![
+            (PLAIN, name),
+            phase,
+            count(Verdict::Remove),
+            count(Verdict::Leave),
+            count(Verdict::Blocking),
+            (PLAIN, status.waiting_for.clone()),
+        ]
+    };
+    page.table(
+        "",
+        &["CLUSTER", "PHASE", "REMOVE", "LEAVE", "BLOCK", "WAITING FOR"],
+        &previews.iter().map(row).collect::<Vec<_>>(),
+    );
+    page.gap();
+    page.line("", &[(DIM, "Name a cluster to see each resource with its evidence.")]);
+}
+
+impl Preview {
+    fn count(&self, verdict: Verdict) -> usize {
+        self.plan.entries.iter().filter(|entry| entry.resource.verdict == verdict).count()
+    }
+
+    fn is_deleting(&self) -> bool {
+        self.plan.status.progress.started_at.is_some()
+    }
+
+    fn exit(&self) -> Exit {
+        if self.incomplete {
+            Exit::Failed
+        } else if self.plan.status.phase == Phase::NeedsAttention || self.count(Verdict::Blocking) > 0 {
+            Exit::NeedsPerson
+        } else {
+            Exit::Fine
+        }
+    }
+
+    fn tree(&self) -> Node<'_> {
+        let vpc = self.plan.status.target.as_ref().and_then(|target| target.vpc_id.clone());
+        Node::grow(&vpc.unwrap_or_else(|| format!("Cluster {}", self.key)), &self.plan.entries)
+    }
+
+    fn write(&self, page: &mut Page) {
+        let (status, entries) = (&self.plan.status, &self.plan.entries);
+        sections::head(page, &self.key.to_string(), status, self.plan.owns_vpc, jiff::Timestamp::now());
+        let tree = Some(self.tree()).filter(|tree| self.is_deleting() && !tree.is_bare());
+        let is_at_rest = status.phase == Phase::Idle && self.plan.owns_vpc.is_some();
+        // The tree says all that these messages do.
+        let is_in_tree = tree.is_some() && ["Blocked", "Removable", "StrictOrder"].contains(&&*status.reason);
+        if !is_in_tree {
+            page.gap();
+            page.say(if is_at_rest {
+                "If this cluster were deleted now, the operator would do the following."
+            } else {
+                &status.message
+            });
+        }
+        if self.is_deleting() && status.phase != Phase::Skipped {
+            sections::gates(page, status, None);
+        }
+        if let Some(tree) = &tree {
+            page.heading("In CAPA's way");
+            tree.write(page);
+        }
+        let rest: Vec<&Resource> = entries
+            .iter()
+            .filter(|entry| tree.is_none() || !entry.blocks_provider)
+            .map(|entry| &entry.resource)
+            .collect();
+        let titles = [
+            (Verdict::Blocking, "Would block, and need a person"),
+            (Verdict::Removing, "Being deleted"),
+            (Verdict::Remove, "Would be removed"),
+            (Verdict::Leave, "Would be left"),
+            (Verdict::Waiting, "Would be cleared by CAPA or AWS"),
+        ];
+        sections::resources(page, &rest, &titles);
+        if is_at_rest && entries.is_empty() {
+            page.say("Nothing: there is nothing to remove, and nothing in the way.");
+        }
+        for note in &self.notes {
+            page.gap();
+            page.line("", &[(DIM, note)]);
+        }
+    }
+}
+
+/// The shape of `-o json` and `-o yaml`, which scripts rely on.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report<'a> {
+    namespace: &'a str,
+    name: &'a str,
+    deleting: bool,
+    complete: bool,
+    phase: Phase,
+    reason: &'a str,
+    message: &'a str,
+    target: &'a Option<Target>,
+    #[serde(rename = "ownsVPC")]
+    owns_vpc: Option<bool>,
+    conditions: &'a [Condition],
+    resources: &'a [Entry],
+    notes: &'a [String],
+}
+
+impl Serialize for Preview {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let status = &self.plan.status;
+        let report = Report {
+            namespace: &self.key.namespace,
+            name: &self.key.name,
+            deleting: self.is_deleting(),
+            complete: !self.incomplete,
+            phase: status.phase,
+            reason: &status.reason,
+            message: &status.message,
+            target: &status.target,
+            owns_vpc: self.plan.owns_vpc,
+            conditions: &status.conditions,
+            resources: &self.plan.entries,
+            notes: &self.notes,
+        };
+        report.serialize(serializer)
+    }
+}

@@ -1,0 +1,113 @@
+//! The parts of a page that `plan` and `status` share.
+
+use super::page::{BAD, BOLD, BUSY, DIM, GOOD, PLAIN, Page, elapsed};
+use crate::model::{
+    arn,
+    duration::between,
+    status::{Kind, Phase, Resource, Status, Step, Truth, Verdict},
+};
+use anstyle::Style;
+use jiff::Timestamp;
+
+pub fn phase_style(phase: Phase) -> Style {
+    match phase {
+        Phase::NeedsAttention => BAD,
+        Phase::Waiting | Phase::Cleaning => BUSY,
+        Phase::Released => GOOD,
+        Phase::Idle | Phase::Skipped => PLAIN,
+    }
+}
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Blocking => BAD,
+        Verdict::Removing | Verdict::Remove => BUSY,
+        Verdict::Removed => GOOD,
+        Verdict::Waiting | Verdict::Leave => PLAIN,
+    }
+}
+
+pub fn label(resource: &Resource) -> String {
+    if resource.id == resource.kind.name() {
+        return format!("any {}", resource.kind.noun());
+    }
+    let id = if resource.kind == Kind::Routes { &resource.id } else { arn::short(&resource.id) };
+    format!("{} {id}", resource.kind.noun())
+}
+
+/// The cluster's name, its place in AWS, and how it stands.
+pub fn head(page: &mut Page, name: &str, status: &Status, owns_vpc: Option<bool>, now: Timestamp) {
+    let since = status.progress.started_at.map(|started| format!(", deleting for {}", elapsed(between(started, now))));
+    let phase = format!("{:?}", status.phase);
+    page.line(
+        "",
+        &[
+            (BOLD, &format!("Cluster {name}")),
+            (PLAIN, ": "),
+            (phase_style(status.phase), &phase),
+            (PLAIN, &since.unwrap_or_default()),
+        ],
+    );
+    if let Some((target, vpc)) = status.target.as_ref().and_then(|target| Some((target, target.vpc_id.as_ref()?))) {
+        let tenure = owns_vpc.map_or("", |owned| if owned { " (owned)" } else { " (borrowed)" });
+        let account = target.account.as_ref().map(|account| format!(", account {account}")).unwrap_or_default();
+        page.line("", &[(DIM, &format!("{vpc}{tenure}{account}, {}", target.region))]);
+    }
+}
+
+/// With `now`, each gate also shows how long it took or has taken so far.
+pub fn gates(page: &mut Page, status: &Status, now: Option<Timestamp>) {
+    page.heading("Gates");
+    let titles = ["1 Intent", "2 Workload gone", "3 Instances terminated", "4 Provider done"];
+    let mut since = status.progress.started_at;
+    let mut rows = Vec::new();
+    for (step, title) in Step::ALL.into_iter().zip(titles) {
+        let Some(condition) = status.condition(step) else { continue };
+        let (style, state) = match (condition.status, &*condition.reason) {
+            (Truth::True, _) => (GOOD, "open"),
+            (Truth::Unknown, _) => (BAD, "unknown"),
+            (Truth::False, "NotReached") => (DIM, "later"),
+            (Truth::False, "Unblocking") => (BUSY, "ajar"),
+            (Truth::False, _) => (BUSY, "closed"),
+        };
+        let mut row = vec![(PLAIN, title.to_owned()), (style, state.to_owned())];
+        if let Some(now) = now {
+            let opened = (condition.status == Truth::True).then_some(condition.last_transition_time);
+            row.push((DIM, since.map(|since| elapsed(between(since, opened.unwrap_or(now)))).unwrap_or_default()));
+            since = since.zip(opened).map(|(since, opened)| since.max(opened));
+        }
+        // An open gate needs no explaining.
+        row.push((PLAIN, if condition.status == Truth::True { String::new() } else { condition.message.clone() }));
+        rows.push(row);
+    }
+    page.table("  ", &[], &rows);
+}
+
+pub fn details(page: &mut Page, indent: &str, resource: &Resource) {
+    let lines = [
+        ("Owner: ", resource.likely_owner.as_ref()),
+        ("Why:   ", Some(&resource.evidence)),
+        ("Next:  ", resource.next_step.as_ref()),
+    ];
+    for (title, text) in lines {
+        if let Some(text) = text {
+            page.hang(&format!("{indent}{DIM}{title}{DIM:#}"), &format!("{indent}       "), &[(PLAIN, text)]);
+        }
+    }
+}
+
+/// One section for each verdict in `titles` that any of `resources` has.
+pub fn resources(page: &mut Page, resources: &[&Resource], titles: &[(Verdict, &str)]) {
+    for (verdict, title) in titles {
+        let of_verdict: Vec<&&Resource> = resources.iter().filter(|resource| resource.verdict == *verdict).collect();
+        if !of_verdict.is_empty() {
+            page.heading(&format!("{title} ({})", of_verdict.len()));
+        }
+        for resource in of_verdict {
+            page.hang("  ", "    ", &[(verdict_style(*verdict), &label(resource))]);
+            if *verdict != Verdict::Removed {
+                details(page, "    ", resource);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The Kubernetes rights that the controller needs, and whether somebody has them.
+
+use super::{Kube, resource};
+use crate::model::cloud::Answer;
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
+    SubjectAccessReviewSpec,
+};
+use kube::api::{Api, PostParams};
+use std::fmt;
+
+#[derive(Debug, Clone)]
+pub struct Access(ResourceAttributes);
+
+impl Access {
+    /// `lease` is the namespace and name of the Lease, if there is an election.
+    pub fn needed(capa_namespace: &str, only_namespace: Option<&str>, lease: Option<(&str, &str)>) -> Vec<Self> {
+        let mut all = Vec::new();
+        let mut need = |verbs: &[&str], group: &str, resource: &str, namespace: Option<&str>, name: Option<&str>| {
+            let (resource, subresource) =
+                resource.split_once('/').map_or((resource, None), |(main, sub)| (main, Some(sub)));
+            all.extend(verbs.iter().map(|verb| {
+                let [verb, group, resource, subresource, namespace, name] =
+                    [Some(*verb), Some(group), Some(resource), subresource, namespace, name]
+                        .map(|text| text.map(str::to_owned));
+                Self(ResourceAttributes {
+                    verb,
+                    group,
+                    resource,
+                    subresource,
+                    namespace,
+                    name,
+                    ..ResourceAttributes::default()
+                })
+            }));
+        };
+        for res in resource::WATCHED {
+            need(&["list", "watch"], res.group, res.plural, None, None);
+            need(&["get", "patch"], res.group, res.plural, only_namespace, None);
+        }
+        need(&["create", "delete"], resource::OURS, resource::RECORD.plural, only_namespace, None);
+        need(&["update"], resource::OURS, "clusterteardowns/status", only_namespace, None);
+        resource::WORKLOAD.iter().for_each(|res| need(&["list"], res.group, res.plural, only_namespace, None));
+        resource::IDENTITIES.iter().for_each(|res| need(&["get"], res.group, res.plural, None, None));
+        need(&["get"], resource::CONTROL_PLANE, "kubeadmcontrolplanes", only_namespace, None);
+        need(&["get"], "", "namespaces", only_namespace, only_namespace);
+        need(&["get"], "", "secrets", Some(capa_namespace), None);
+        need(&["create", "patch"], "events.k8s.io", "events", only_namespace, None);
+        if let Some((namespace, name)) = lease {
+            need(&["create"], "coordination.k8s.io", "leases", Some(namespace), None);
+            need(&["get", "update"], "coordination.k8s.io", "leases", Some(namespace), Some(name));
+        }
+        all
+    }
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self(to) = self;
+        let parts = [("", &to.verb), (" ", &to.resource), ("/", &to.subresource), (" in ", &to.namespace)];
+        parts
+            .iter()
+            .try_for_each(|(before, part)| part.as_ref().map_or(Ok(()), |part| write!(formatter, "{before}{part}")))
+    }
+}
+
+impl Kube {
+    /// Whether the service account (namespace and name) may do it or, with `None`, whether we may. Nothing is stored.
+    pub async fn may(&self, account: Option<(&str, &str)>, access: &Access) -> Answer<bool> {
+        let (resource_attributes, params) = (Some(access.0.clone()), PostParams::default());
+        let status = if let Some((namespace, name)) = account {
+            let groups =
+                ["system:serviceaccounts", &format!("system:serviceaccounts:{namespace}"), "system:authenticated"]
+                    .map(str::to_owned);
+            let user = Some(format!("system:serviceaccount:{namespace}:{name}"));
+            let spec = SubjectAccessReviewSpec {
+                resource_attributes,
+                user,
+                groups: Some(groups.into()),
+                ..Default::default()
+            };
+            let review = SubjectAccessReview { spec, ..Default::default() };
+            self.call("review a service account's rights", Api::all(self.client.clone()).create(&params, &review))
+                .await?
+                .status
+        } else {
+            let spec = SelfSubjectAccessReviewSpec { resource_attributes, ..Default::default() };
+            let review = SelfSubjectAccessReview { spec, ..Default::default() };
+            self.call("review your rights", Api::all(self.client.clone()).create(&params, &review)).await?.status
+        };
+        Ok(status.is_some_and(|status| status.allowed))
+    }
+}
