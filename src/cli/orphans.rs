@@ -21,7 +21,7 @@ use crate::{
 use anyhow::bail;
 use clap::Args;
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 const CAUTION: &str = "These may belong to another management cluster, or to a cluster made without Cluster API. Check before you delete any.";
 
@@ -132,11 +132,11 @@ pub async fn orphans(args: OrphansArgs) -> anyhow::Result<Exit> {
         let scan = async {
             let session = aws.session(&usage.chain.clone()?, &usage.region).await?;
             let place = (session.account.clone(), usage.region.clone());
-            if !places.contains_key(&place) {
+            if let Entry::Vacant(unsearched) = places.entry(place) {
                 let mut found: Vec<Orphan> =
                     session.tagged().await?.into_iter().filter_map(|resource| orphan(resource, &known)).collect();
                 found.sort_by(|a, b| (&a.cluster, &a.resource_type, &a.id).cmp(&(&b.cluster, &b.resource_type, &b.id)));
-                places.insert(place, found);
+                unsearched.insert(found);
             }
             anyhow::Ok(())
         };

@@ -71,11 +71,13 @@ struct Held {
     kind: &'static str,
 }
 
+type Write<'a> = BoxFuture<'a, Result<(), Error>>;
+
 /// The holds that were asked for, each with the write that drops it.
 #[derive(Default)]
 struct Survey<'a> {
     /// Network owners, then Clusters, then records, as the controller drops them.
-    stages: Vec<Vec<(Held, BoxFuture<'a, Result<(), Error>>)>>,
+    stages: Vec<Vec<(Held, Write<'a>)>>,
     in_progress: Vec<String>,
 }
 

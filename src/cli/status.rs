@@ -174,7 +174,11 @@ impl View<'_> {
                 .filter(|_| items.first().map(|item| &item.uid) != shown.first().map(|item| &item.uid))
             {
                 let gone = format!("\nCluster {key} is gone.\n");
-                return Ok(if self.format == Format::Text { page::print(&gone)? } else { anstream::eprint!("{gone}") });
+                if self.format == Format::Text {
+                    return Ok(page::print(&gone)?);
+                }
+                anstream::eprint!("{gone}");
+                return Ok(());
             }
             if redraws || items != shown {
                 separate()?;

@@ -32,10 +32,16 @@ impl Pass<'_> {
         };
         if !self.settings.problems.is_empty() {
             let problems = self.settings.problems.join("; ");
+            let gone = format!(
+                " If it was on the {}, which has gone, set {} on the Cluster.",
+                self.owner_name(),
+                names::RELEASE
+            );
+            let way_out = if self.owner.is_none() { &gone } else { "" };
             stop(
                 "InvalidAnnotation",
                 "a corrected annotation",
-                format!("{problems}. Nothing is changed in AWS until that is corrected."),
+                format!("{problems}. Nothing is changed in AWS until that is corrected.{way_out}"),
             )
         } else if self.policy.read_only {
             stop(

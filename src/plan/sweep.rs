@@ -55,8 +55,11 @@ impl Pass<'_> {
 
         let doomed = groups::in_providers_way(&scope, network);
         for finding in &mut found {
-            finding.in_way =
-                scope.provider_holds && (site.owned || finding.groups.iter().any(|group| doomed.contains(&**group)));
+            let pinned = finding.groups.iter().find(|group| doomed.contains(&***group)).cloned();
+            finding.in_way = scope.provider_holds && (site.owned || pinned.is_some());
+            if let Some(group) = pinned.filter(|_| finding.fate == Fate::Leave) {
+                groups::explain_pin(finding, &group, site.owned);
+            }
             self.hold_back(&scope, finding);
         }
         if self.stop().is_some() {

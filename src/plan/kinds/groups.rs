@@ -54,7 +54,8 @@ pub fn judge(scope: &Scope, network: &Network, users: &[Finding]) -> Vec<Finding
     }
     let mut found: Vec<Finding> =
         network.groups.iter().map(|group| claim(scope, group, user_of.get(&*group.common.id).copied())).collect();
-    leave_what_is_named(&mut found);
+    pin_what_is_named(&mut found, &Fate::Leave);
+    pin_what_is_named(&mut found, &Fate::Later);
 
     let mut namers: BTreeMap<String, (String, bool)> = BTreeMap::new();
     for namer in &found {
@@ -108,20 +109,34 @@ fn claim(scope: &Scope, group: &Group, user: Option<&Finding>) -> Finding {
     found
 }
 
-/// A group that stays is never edited, so all that it names stays too.
-fn leave_what_is_named(found: &mut [Finding]) {
+/// A group that stays is never edited, so all that it names stays too. A group that waits may yet stay.
+fn pin_what_is_named(found: &mut [Finding], fate: &Fate) {
     let index: BTreeMap<String, usize> = found.iter().enumerate().map(|(at, group)| (group.id.clone(), at)).collect();
-    let mut staying: Vec<Finding> = found.iter().filter(|group| group.fate == Fate::Leave).cloned().collect();
-    while let Some(namer) = staying.pop() {
+    let mut pinning: Vec<Finding> = found.iter().filter(|group| group.fate == *fate).cloned().collect();
+    while let Some(namer) = pinning.pop() {
+        let id = &namer.id;
         for at in namer.groups.iter().filter_map(|id| index.get(id)) {
             let pinned = &mut found[*at];
-            if pinned.is_going() {
-                pinned.leave(
-                    &format!("named by a rule of {}, which stays", namer.id),
-                    format!("Revoke that rule of {}.", namer.id),
-                );
-                staying.push(pinned.clone());
+            if !pinned.is_going() || pinned.fate == *fate {
+                continue;
+            } else if *fate == Fate::Leave {
+                pinned.leave(&format!("named by a rule of {id}, which stays"), format!("Revoke that rule of {id}."));
+            } else {
+                pinned.becomes(Fate::Later, format!("It goes once {id} no longer names it."));
             }
+            pinning.push(pinned.clone());
         }
+    }
+}
+
+/// Says how something that we leave holds up CAPA through `group`. In a borrowed VPC, letting go of it is enough.
+pub fn explain_pin(found: &mut Finding, group: &str, owned_vpc: bool) {
+    let (how, next) = match found.kind {
+        Kind::Groups => ("has a rule that names", format!("Revoke its rule that names {group}.")),
+        _ => ("uses", format!("Give it, or what made it, a security group other than {group}.")),
+    };
+    found.evidence += &format!("; it {how} {group}, which must go before CAPA can finish");
+    if !owned_vpc {
+        found.next = Some(next);
     }
 }

@@ -140,6 +140,14 @@ fn without_uuid(name: &str) -> &str {
 impl Tracer<'_> {
     /// The finding for an interface whose parent is not listed. `None` if it is idle.
     fn stand_in(&self, interface: &Interface) -> Option<Finding> {
+        let mut found = self.origin(interface)?;
+        if let Some(kept) = self.scope.kept(Kind::Interfaces, &interface.common).filter(|_| found.holds_release()) {
+            found.leave(kept, "Stop keeping it, or wait until AWS releases it.");
+        }
+        Some(found)
+    }
+
+    fn origin(&self, interface: &Interface) -> Option<Finding> {
         let (scope, common) = (self.scope, &interface.common);
         let finding = |fate, evidence: &str| Finding::new(Kind::Interfaces, &common.id, fate, evidence);
         let clearing =
@@ -154,17 +162,13 @@ impl Tracer<'_> {
             );
         }
         if let Some((kind, id)) = plumbing(interface) {
-            let found = if kind == Kind::NatGateways {
-                finding(Fate::Leave, "serves a NAT gateway")
-                    .next("CAPA deletes only its own NAT gateways. Delete any other.")
-            } else {
-                clearing(false, &format!("its {} is gone", kind.noun())).soon()
-            };
-            let deleted_by_provider = kind == Kind::NatGateways && scope.site.owned;
-            let found = if deleted_by_provider {
-                Finding { fate: Fate::Clearing { ours: false }, on_provider: true, ..found }
-            } else {
-                found
+            let found = match kind {
+                Kind::NatGateways if scope.site.owned => {
+                    let next = "CAPA deletes its own NAT gateways. Delete any other.";
+                    Finding { on_provider: true, ..clearing(false, "serves a NAT gateway").next(next) }
+                }
+                Kind::NatGateways => finding(Fate::Leave, "serves a NAT gateway"),
+                _ => clearing(false, &format!("its {} is gone", kind.noun())).soon(),
             };
             return Some(found.owner(format!("{} {id}", kind.noun())));
         }
@@ -203,7 +207,8 @@ impl Tracer<'_> {
             return None;
         }
         let found = if scope.mark(common).is_some() {
-            clearing(true, &format!("the cluster's, but {} or run by AWS", common.state))
+            // Services copy tags onto their interfaces, so a tag does not make one any less of a tenant.
+            Finding { tenant: !plain, ..clearing(true, &format!("the cluster's, but {} or run by AWS", common.state)) }
         } else {
             finding(Fate::Leave, "in use by a service")
                 .next("Find the service from its description, and delete the resource there.")

@@ -133,29 +133,40 @@ pub fn of_attachments(
 /// A Gateway Load Balancer endpoint cannot be deleted while a route targets it.
 pub fn of_endpoints(scope: &Scope, network: &Network, endpoints: &mut [Finding]) -> Vec<Finding> {
     let mut found = Vec::new();
-    for (table, route) in
-        network.route_tables.iter().flat_map(|tables| routes(tables)).filter(|(table, _)| scope.is_here(&table.common))
-    {
+    for endpoint in endpoints.iter_mut().filter(|endpoint| matches!(endpoint.fate, Fate::Remove(_))) {
         let takes_routes_along =
-            network.endpoints.iter().any(|endpoint| endpoint.common.id == route.target && endpoint.gateway);
-        if let Some(at) = endpoints
-            .iter()
-            .position(|endpoint| endpoint.id == route.target && matches!(endpoint.fate, Fate::Remove(_)))
+            network.endpoints.iter().any(|listed| listed.common.id == endpoint.id && listed.gateway);
+        let tables = match &network.route_tables {
+            Ok(tables) => tables,
+            Err(failure) => {
+                if takes_routes_along && scope.settings.keep.contains(Kind::Routes.name()) {
+                    endpoint.leave(
+                        "routes are kept, and its own cannot be read",
+                        "Stop keeping routes, or delete it yourself.",
+                    );
+                } else if takes_routes_along && may_pass(scope, failure) {
+                    endpoint.becomes(Fate::Later, "It goes once its routes have been read.");
+                }
+                continue;
+            }
+        };
+        let own: Vec<_> = routes(tables)
+            .filter(|(table, route)| scope.is_here(&table.common) && route.target == endpoint.id)
+            .collect();
+        if let Some((table, kept)) =
+            own.iter().find_map(|(table, _)| Some((&table.common.id, scope.kept(Kind::Routes, &table.common)?)))
         {
-            let route = vpc_route(scope, table, route);
-            if let Some(kept) = scope.kept(Kind::Routes, &table.common) {
-                endpoints[at]
-                    .leave(&format!("its route {} is {kept}", route.id), "Delete that route, or stop keeping it.");
-            } else if !takes_routes_along {
-                found.push((at, route));
+            endpoint.leave(&format!("its route in {table} is {kept}"), "Delete that route, or stop keeping it.");
+        } else if !takes_routes_along {
+            for route in own.into_iter().map(|(table, route)| vpc_route(scope, table, route)) {
+                if route.is_going() {
+                    endpoint.becomes(Fate::Later, format!("It goes after {}.", route.label()));
+                }
+                found.push(route);
             }
         }
     }
-    found.retain(|(at, _)| endpoints[*at].is_going());
-    for (at, route) in found.iter().filter(|(_, route)| route.is_going()) {
-        endpoints[*at].becomes(Fate::Later, format!("It goes after {}.", route.label()));
-    }
-    found.into_iter().map(|(_, route)| route).collect()
+    found
 }
 
 fn routes(tables: &[RouteTable]) -> impl Iterator<Item = (&RouteTable, &Route)> {
@@ -183,10 +194,13 @@ fn removal(scope: &Scope, holder: &Common, destination: &str, change: Change, ev
 }
 
 /// A passing failure gets a few more tries, within seconds, before the routes are given up.
+fn may_pass(scope: &Scope, failure: &Failure) -> bool {
+    !failure.is_lasting() && scope.facts.history.failed_route_looks < PATIENCE
+}
+
 fn unread(scope: &Scope, id: &str, failure: &Failure) -> Finding {
-    let retry = !failure.is_lasting() && scope.facts.history.failed_route_looks < PATIENCE;
     let found = |fate| Finding::new(Kind::Routes, id, fate, format!("could not be read: {failure}"));
-    if retry {
+    if may_pass(scope, failure) {
         found(Fate::Later).next("It is tried again.").soon()
     } else {
         found(Fate::Leave).next("Look for leftover routes yourself.")
