@@ -26,8 +26,9 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 const REDISCOVER_EVERY: Duration = Duration::from_secs(10);
-/// How long a shutdown waits for the replies to changes that were already sent.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+/// How long a shutdown waits for the replies to changes that were already sent. A leader that has given up on its
+/// Lease has 5 s left of it, and must be gone by then.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
 
 /// Which Clusters this copy acts on. It still sees all others, as possible neighbours.
 #[derive(Debug, Clone, Default)]

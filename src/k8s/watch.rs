@@ -16,8 +16,8 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-/// A watch is renewed this often, which bounds how long one can hang unnoticed.
-const WATCH_SECONDS: u32 = 60;
+/// A watch is renewed after this many call timeouts, which bounds how long one can hang unnoticed.
+const WATCH_LASTS: u32 = 4;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
@@ -78,7 +78,9 @@ impl Watcher {
 
     /// Returns why the watch ended.
     async fn stream<V: Cached>(&self, res: Res) -> String {
-        let config = watcher::Config::default().page_size(PAGE).timeout(WATCH_SECONDS);
+        // kube refuses a watch that lasts five minutes.
+        let seconds = u8::try_from(self.kube.call_timeout.saturating_mul(WATCH_LASTS).as_secs()).unwrap_or(u8::MAX);
+        let config = watcher::Config::default().page_size(PAGE).timeout(seconds.max(1).into());
         let mut events = watcher::watcher(self.kube.api::<V>(res, None), config).boxed();
         let mut listing: Option<HashSet<Key>> = None;
         loop {

@@ -46,6 +46,7 @@ fn c1_a_failed_list_is_never_an_empty_list() {
         (stage == Stage::Before && call.operation == *target.lock().unwrap()).then_some(Fault::Denied)
     });
     guest.cluster.delete();
+    wait::until("CAPA has finished", || guest.cluster.get(Kind::AWSCluster).is_none());
 
     for operation in [
         "ec2:DescribeInstances",
@@ -57,10 +58,10 @@ fn c1_a_failed_list_is_never_an_empty_list() {
         "ec2:DescribeVpcs",
     ] {
         // A pass that straddles the switch would meet neither fault, so the cluster rests meanwhile.
-        guest.cluster.annotate(names::ALSO_REMOVE, "not-understood");
-        guest.cluster.wait_record("rests", |record| record.message().contains("not-understood"));
+        guest.cluster.pause(true);
+        guest.cluster.wait_record("rests", |record| record.reason() == "Paused");
         *failing.lock().unwrap() = operation;
-        guest.cluster.annotate(names::ALSO_REMOVE, None);
+        guest.cluster.pause(false);
         let refused =
             || world.aws.calls().iter().filter(|call| call.operation == operation && call.fault.is_some()).count();
         let before = refused();

@@ -1,6 +1,6 @@
 //! The API server refuses, hangs, restarts and forgets.
 
-use std::{collections::HashSet, sync::Mutex};
+use std::{collections::HashSet, sync::Mutex, time::Duration};
 
 use sandbox::k8s::{Object, Treatment};
 use serde_json::json;
@@ -137,6 +137,18 @@ fn deletions_that_expired_watches_never_delivered_are_still_seen() {
     world.proxy.hold_watches(false);
     guest.assert_finishes(&world);
     stripped.wait_gone();
+}
+
+#[test]
+fn a_watch_that_hangs_is_replaced() {
+    let world = World::new();
+    world.proxy.before(|request| if request.is_watch() { Treatment::Hang } else { Treatment::Forward });
+    world.operator(&["--call-timeout", "1s"]);
+    wait::until("its watches hang", || world.proxy.requests().iter().filter(|request| request.is_watch()).count() >= 4);
+    world.proxy.heal();
+
+    let cluster = world.cluster(Blueprint::new("unheard").bare());
+    assert!(wait::within(Duration::from_secs(40), || cluster.record()).is_some());
 }
 
 #[test]

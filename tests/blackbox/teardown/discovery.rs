@@ -31,9 +31,7 @@ fn it_works_without_the_eks_and_pool_kinds_and_picks_them_up_when_they_arrive() 
     eks.wait_held();
     eks.stall(Kind::MachinePool);
     eks.uninstall();
-    eks.wait_stuck();
-    let changes = world.aws.changes().len();
-    wait::throughout(A_WHILE, "the new kind of pool is waited for", || world.aws.changes().len() == changes);
+    eks.wait_record("waits for the new kinds", |record| record.message().contains("AWSManagedMachinePool"));
     eks.resume(Kind::MachinePool);
     eks.wait_gone();
     assert!(operator.exit().is_none());

@@ -25,7 +25,7 @@ fn without_cluster_apis_crds_or_its_own_it_names_what_to_install() {
     let attempt = || world.start(world.launcher(), &[]).wait();
     assert_refuses_to_start(&attempt(), &["cluster api", "install"]);
     world.plane.install(&[Kind::Cluster]).unwrap();
-    assert_refuses_to_start(&attempt(), &["clusterteardown", "crds/"]);
+    assert_refuses_to_start(&attempt(), &["clusterteardown", "kubectl apply"]);
 }
 
 #[test]
