@@ -8,6 +8,8 @@ use super::{
 };
 use crate::support::*;
 
+const FOREIGN: &str = "example.com/backup";
+
 fn wait_scaled_to_zero(site: &Site, hook: &Operator) {
     wait::until("the hook scales the controller to zero", || {
         assert!(hook.exit().is_none(), "{}", hook.wait());
@@ -38,13 +40,13 @@ fn uninstall(site: &Site, pod: &Pod, while_it_still_runs: impl FnOnce()) {
 #[test]
 fn c4_an_uninstall_leaves_no_finalizer_of_ours_and_everybody_elses() {
     let site = Site::with_chart(&[]);
-    let foreign = json!({"metadata": {"finalizers": ["cluster.cluster.x-k8s.io", "example.com/backup"]}});
+    let foreign = json!({"metadata": {"finalizers": ["cluster.cluster.x-k8s.io", FOREIGN]}});
     let clusters = [
         site.cluster(Blueprint::new("a").patch_cluster(foreign)),
         site.cluster(Blueprint::new("b").eks().namespace("another")),
     ];
     let others = clusters.each_ref().map(other_finalizers);
-    assert!(others[0].contains(&(Kind::Cluster, "example.com/backup".into())));
+    assert!(others[0].contains(&(Kind::Cluster, FOREIGN.into())));
     let pod = site.start_replica();
     clusters.iter().for_each(Workload::wait_held);
 
@@ -57,6 +59,7 @@ fn c4_an_uninstall_leaves_no_finalizer_of_ours_and_everybody_elses() {
         assert_eq!(cluster.holds(), []);
         assert_eq!(other_finalizers(cluster), others);
         assert!(cluster.record().is_some(), "the CRD was not kept");
+        site.kube.strip(&cluster.cluster(), |finalizer| finalizer == FOREIGN);
         cluster.delete();
         cluster.wait_gone();
     }
