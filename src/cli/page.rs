@@ -149,7 +149,7 @@ impl Page {
                 self.text += start.trim_end();
                 self.text.push('\n');
             } else {
-                self.hang(&start, &" ".repeat(display_width(&start).min(self.width / 2)), &[(*style, last)]);
+                self.hang(&start, &" ".repeat(display_width(&start).min(self.width - 25)), &[(*style, last)]);
             }
         }
     }

@@ -55,6 +55,8 @@ struct Preview {
     plan: Plan,
     /// A question failed, so there may be more than is listed.
     incomplete: bool,
+    /// An operator keeps a record of this cluster.
+    is_served: bool,
     notes: Vec<String>,
 }
 
@@ -117,13 +119,14 @@ async fn preview(
 ) -> Option<Preview> {
     let mut inquiry = Inquiry::new(key, snapshot)?;
     let flags = inquiry.facts.previous.flags.as_ref();
-    if flags.is_none() {
-        notes.push("The operator has no record of this cluster. This is what it would do.".to_owned());
+    let is_served = flags.is_some();
+    if !is_served {
+        notes.push("No operator serves this cluster. Once installed, it would act as shown here.".to_owned());
     }
     // With no operator counting, --settle would never pass.
     let policy = args.over_recorded(flags, Policy { preview: true, settle: Duration::ZERO, ..Policy::default() });
     let plan = observer.plan(&mut inquiry, &policy).await;
-    Some(Preview { key: key.clone(), plan, incomplete: inquiry.facts.answers.failure().is_some(), notes })
+    Some(Preview { key: key.clone(), plan, incomplete: inquiry.facts.answers.failure().is_some(), is_served, notes })
 }
 
 fn write_fleet(page: &mut Page, previews: &[Preview], namespace: Option<&str>) {
@@ -142,12 +145,12 @@ fn write_fleet(page: &mut Page, previews: &[Preview], namespace: Option<&str>) {
             count(Verdict::Remove),
             count(Verdict::Leave),
             count(Verdict::Blocking),
-            (PLAIN, status.waiting_for.clone()),
+            (PLAIN, status.reason.clone()),
         ]
     };
     page.table(
         "",
-        &["CLUSTER", "PHASE", "REMOVE", "LEAVE", "BLOCK", "WAITING FOR"],
+        &["CLUSTER", "PHASE", "REMOVE", "LEAVE", "BLOCK", "REASON"],
         &previews.iter().map(row).collect::<Vec<_>>(),
     );
     page.gap();
@@ -180,7 +183,7 @@ impl Preview {
 
     fn write(&self, page: &mut Page) {
         let (status, entries) = (&self.plan.status, &self.plan.entries);
-        sections::head(page, &self.key.to_string(), status, self.plan.owns_vpc, jiff::Timestamp::now());
+        sections::head(page, &self.key.to_string(), self.is_served.then_some(status.phase), status, self.plan.owns_vpc);
         let tree = Some(self.tree()).filter(|tree| self.is_deleting() && !tree.is_bare());
         let is_at_rest = status.phase == Phase::Idle && self.plan.owns_vpc.is_some();
         // The tree says all that these messages do.
@@ -210,12 +213,19 @@ impl Preview {
             (Verdict::Removing, "Being deleted"),
             (Verdict::Remove, "Would be removed"),
             (Verdict::Leave, "Would be left"),
-            (Verdict::Waiting, "Would be cleared by CAPA or AWS"),
+            (Verdict::Waiting, "Could not be checked"),
         ];
-        sections::resources(page, &rest, &titles);
-        if is_at_rest && entries.is_empty() {
+        let (routine, listed): (Vec<&Resource>, Vec<&Resource>) =
+            rest.iter().partition(|resource| resource.verdict == Verdict::Waiting && !sections::is_unchecked(resource));
+        sections::resources(page, &listed, &titles);
+        if is_at_rest && listed.is_empty() {
             page.say("Nothing: there is nothing to remove, and nothing in the way.");
         }
+        if !routine.is_empty() {
+            page.gap();
+            page.say(&format!("Left to CAPA and AWS: {}.", sections::tally(&routine)));
+        }
+
         for note in &self.notes {
             page.gap();
             page.line("", &[(DIM, note)]);

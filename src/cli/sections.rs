@@ -28,26 +28,19 @@ pub fn verdict_style(verdict: Verdict) -> Style {
 }
 
 pub fn label(resource: &Resource) -> String {
-    if resource.id == resource.kind.name() {
+    if is_unchecked(resource) {
         return format!("any {}", resource.kind.noun());
     }
     let id = if resource.kind == Kind::Routes { &resource.id } else { arn::short(&resource.id) };
     format!("{} {id}", resource.kind.noun())
 }
 
-/// The cluster's name, its place in AWS, and how it stands.
-pub fn head(page: &mut Page, name: &str, status: &Status, owns_vpc: Option<bool>, now: Timestamp) {
-    let since = status.progress.started_at.map(|started| format!(", deleting for {}", elapsed(between(started, now))));
-    let phase = format!("{:?}", status.phase);
-    page.line(
-        "",
-        &[
-            (BOLD, &format!("Cluster {name}")),
-            (PLAIN, ": "),
-            (phase_style(status.phase), &phase),
-            (PLAIN, &since.unwrap_or_default()),
-        ],
-    );
+/// The cluster's name, how it stands, and its place in AWS. There is no `phase` unless an operator has one.
+pub fn head(page: &mut Page, name: &str, phase: Option<Phase>, status: &Status, owns_vpc: Option<bool>) {
+    let since = |started| format!("deleting for {}", elapsed(between(started, Timestamp::now())));
+    let state = status.progress.started_at.map_or_else(|| "live".to_owned(), since);
+    let (style, phase) = phase.map_or((PLAIN, String::new()), |phase| (phase_style(phase), format!(", {phase:?}")));
+    page.line("", &[(BOLD, &format!("Cluster {name}")), (PLAIN, &format!(": {state}")), (style, &phase)]);
     if let Some((target, vpc)) = status.target.as_ref().and_then(|target| Some((target, target.vpc_id.as_ref()?))) {
         let tenure = owns_vpc.map_or("", |owned| if owned { " (owned)" } else { " (borrowed)" });
         let account = target.account.as_ref().map(|account| format!(", account {account}")).unwrap_or_default();
@@ -67,7 +60,7 @@ pub fn gates(page: &mut Page, status: &Status, now: Option<Timestamp>) {
             (Truth::True, _) => (GOOD, "open"),
             (Truth::Unknown, _) => (BAD, "unknown"),
             (Truth::False, "NotReached") => (DIM, "later"),
-            (Truth::False, "Unblocking") => (BUSY, "ajar"),
+            (Truth::False, "Unblocking") => (BUSY, "partly"),
             (Truth::False, _) => (BUSY, "closed"),
         };
         let mut row = vec![(PLAIN, title.to_owned()), (style, state.to_owned())];
@@ -99,7 +92,9 @@ pub fn details(page: &mut Page, indent: &str, resource: &Resource) {
 /// One section for each verdict in `titles` that any of `resources` has.
 pub fn resources(page: &mut Page, resources: &[&Resource], titles: &[(Verdict, &str)]) {
     for (verdict, title) in titles {
-        let of_verdict: Vec<&&Resource> = resources.iter().filter(|resource| resource.verdict == *verdict).collect();
+        let mut of_verdict: Vec<&&Resource> =
+            resources.iter().filter(|resource| resource.verdict == *verdict).collect();
+        of_verdict.sort_by_key(|resource| (resource.kind, &resource.likely_owner));
         if !of_verdict.is_empty() {
             page.heading(&format!("{title} ({})", of_verdict.len()));
         }
@@ -110,4 +105,19 @@ pub fn resources(page: &mut Page, resources: &[&Resource], titles: &[(Verdict, &
             }
         }
     }
+}
+
+/// `2 instances, 1 security group`.
+pub fn tally(resources: &[&Resource]) -> String {
+    let count = |kind: &Kind| match resources.iter().filter(|resource| resource.kind == *kind).count() {
+        0 => None,
+        1 => Some(format!("1 {}", kind.noun())),
+        many => Some(format!("{many} {}s", kind.noun())),
+    };
+    Kind::ALL.iter().filter_map(count).collect::<Vec<_>>().join(", ")
+}
+
+/// It stands for a whole kind that could not be looked up.
+pub fn is_unchecked(resource: &Resource) -> bool {
+    resource.id == resource.kind.name()
 }

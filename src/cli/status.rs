@@ -65,7 +65,7 @@ impl Item {
         let Some(status) = &self.status else {
             return page.say(&format!("Cluster {name} has no record. Either it is not on AWS, or no operator serves it; `capa-teardown plan` needs none."));
         };
-        sections::head(page, &name, status, None, now);
+        sections::head(page, &name, Some(status.phase), status, None);
         page.gap();
         page.say(&status.message);
         if status.progress.started_at.is_some() && status.phase != Phase::Skipped {

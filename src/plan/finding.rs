@@ -73,7 +73,7 @@ pub struct Entry {
     #[serde(flatten)]
     pub resource: Resource,
     pub places: Vec<Place>,
-    /// CAPA cannot finish while it exists.
+    /// CAPA cannot finish while it exists, and does not delete it itself.
     pub blocks_provider: bool,
 }
 
@@ -163,6 +163,7 @@ impl Finding {
                 .then_some(verdict == Verdict::Waiting),
             next_step: self.next.as_ref().filter(|_| verdict != Verdict::Leave || self.kind == Kind::Routes).map(text),
         };
-        Entry { resource, places: self.places.clone(), blocks_provider: self.blocks_provider() }
+        let is_providers = self.on_provider && verdict == Verdict::Waiting;
+        Entry { resource, places: self.places.clone(), blocks_provider: self.blocks_provider() && !is_providers }
     }
 }

@@ -39,6 +39,7 @@ pub struct Scope<'a> {
     pub settings: &'a Settings,
     pub progress: &'a Progress,
     pub provider_holds: bool,
+    pub provider_at_network: bool,
     pub neighbours: Neighbours<'a>,
     pub tenancy: Tenancy,
 }
@@ -66,6 +67,7 @@ impl<'a> Pass<'a> {
             settings: &self.settings,
             progress: &self.progress,
             provider_holds: self.provider_holds(),
+            provider_at_network: self.provider_at_network(),
             neighbours: Neighbours::sort(site.neighbours, &site.target, instances),
             tenancy: Tenancy::None,
         }
@@ -162,7 +164,8 @@ impl Scope<'_> {
         if mark.is_some() || !self.site.owned {
             return self.claim_marked(kind, resource, mark, fate);
         }
-        let mut found = self.claim_marked(kind, resource, Some("unmarked, in the cluster's own VPC".to_owned()), fate);
+        let mut found =
+            self.claim_marked(kind, resource, Some("in the VPC that CAPA made for this cluster".to_owned()), fate);
         self.yield_to_tenant(&mut found);
         found
     }

@@ -3,7 +3,7 @@
 use crate::{
     model::{
         change::Change,
-        cloud::{Balancer, Interface, Network, TargetGroup},
+        cloud::{Balancer, Common, Interface, Network, TargetGroup},
         names,
         status::{Kind, Progress},
     },
@@ -25,7 +25,7 @@ pub fn judge(scope: &Scope, network: &Network, progress: &mut Progress) -> Vec<F
         network.balancers.iter().map(|balancer| judge_balancer(scope, network, balancer)).collect();
     let groups: Vec<Finding> = network.target_groups.iter().map(|group| judge_group(scope, group, &found)).collect();
     found.extend(groups);
-    for ours in found.iter().filter(|finding| finding.is_going()) {
+    for ours in found.iter().filter(|finding| finding.holds_release()) {
         if progress.balancers.len() < MAX_REMEMBERED {
             progress.balancers.insert(ours.id.clone());
         }
@@ -42,11 +42,7 @@ fn judge_balancer(scope: &Scope, network: &Network, balancer: &Balancer) -> Find
     let served = ["kubernetes.io/service-name", "service.k8s.aws/stack", "ingress.k8s.aws/stack"]
         .iter()
         .find_map(|key| common.tags.get(*key));
-    found.owner =
-        Some(served.map_or_else(
-            || "not made for a Service or Ingress".to_owned(),
-            |name| format!("Service or Ingress {name}"),
-        ));
+    found.owner = served.map(|name| format!("Service or Ingress {name}")).or(found.owner);
     found.groups.clone_from(&balancer.groups);
     found.on_provider = scope.is_providers(&common.tags)
         || (scope.is_collected(&common.tags) && common.tags.contains_key("kubernetes.io/service-name"));
@@ -62,13 +58,16 @@ fn judge_balancer(scope: &Scope, network: &Network, balancer: &Balancer) -> Find
             format!("It goes after endpoint service {}.", service.id),
         );
     } else {
-        leave_uncollected(scope, &mut found);
+        defer_to_provider(scope, common, &mut found);
     }
     found
 }
 
-fn leave_uncollected(scope: &Scope, found: &mut Finding) {
-    if !scope.settings.collector && found.is_going() {
+fn defer_to_provider(scope: &Scope, resource: &Common, found: &mut Finding) {
+    if found.is_going() && scope.is_providers(&resource.tags) && !scope.provider_at_network {
+        found.on_provider = true;
+        found.becomes(Fate::Clearing { ours: true }, "Wait: CAPA deletes its own before the network.");
+    } else if !scope.settings.collector && found.is_going() {
         found.leave(
             "external-resource-gc is false",
             format!("Delete it yourself, or remove the annotation {}.", names::COLLECTOR),
@@ -81,17 +80,17 @@ fn judge_group(scope: &Scope, group: &TargetGroup, balancers: &[Finding]) -> Fin
     let users: Vec<&Finding> = balancers.iter().filter(|balancer| group.balancers.contains(&balancer.id)).collect();
     // Once its balancer is gone, only the record knows whose an untagged group was.
     let remembered = scope.progress.balancers.contains(&common.id) && scope.neighbours.clash().is_none();
-    let inherited = remembered || users.iter().any(|balancer| balancer.is_going());
+    let inherited = remembered || users.iter().any(|balancer| balancer.holds_release());
     let mark =
         scope.mark(common).or_else(|| inherited.then(|| "a target group of the cluster's load balancer".to_owned()));
     let mut found = scope.claim_marked(Kind::TargetGroups, common, mark, Fate::remove(Change::DeleteTargetGroup));
-    leave_uncollected(scope, &mut found);
+    defer_to_provider(scope, common, &mut found);
     if !found.is_going() {
         return found;
     }
     let staying = users
         .iter()
-        .find(|balancer| !balancer.is_going())
+        .find(|balancer| balancer.fate == Fate::Leave)
         .map(|balancer| format!("used by {}, which stays", balancer.label()));
     if let Some(cause) = scope.kept(Kind::Balancers, common).map(str::to_owned).or(staying) {
         found.leave(&cause, "It goes with its load balancer.");

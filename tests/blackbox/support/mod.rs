@@ -37,6 +37,11 @@ impl World {
         Self::on(shared_plane(), &sandbox::unique("test"), Scope::Namespace)
     }
 
+    /// The same, for a test whose output shows its namespace. No two tests may use one name.
+    pub fn in_namespace(name: &str) -> Self {
+        Self::on(shared_plane(), name, Scope::Namespace)
+    }
+
     /// A control plane of its own, which takes seconds to start. Its namespace is `test`, and operators serve all.
     pub fn private(crds: Crds) -> Self {
         Self::on(ControlPlane::start(crds).expect("no control plane"), "test", Scope::All)

@@ -1,0 +1,92 @@
+//! What kubectl's users expect of any command.
+
+use std::{fs, os::unix::fs::symlink};
+
+use sandbox::process;
+
+use super::*;
+
+#[test]
+fn an_unknown_name_suggests_near_matches_here_and_in_other_namespaces() {
+    let world = World::new();
+    let _near = world.cluster(Blueprint::new("payments-prod").bare());
+    let far = world.cluster(Blueprint::new("zebra-staging").bare().namespace(&sandbox::unique("other")));
+    for command in ["plan", "status", "release"] {
+        let outcome = world.cli(&[command, "paymnets-prod"]);
+        outcome.expect(1);
+        assert!(outcome.stderr.ends_with("Did you mean payments-prod?\n"), "{outcome}");
+    }
+    assert!(world.cli(&["plan", "zebra-staging"]).stderr.contains(&format!("zebra-staging -n {}", far.namespace)));
+}
+
+#[test]
+fn names_and_flags_are_taken_as_people_type_them() {
+    let world = World::new();
+    let cluster = world.cluster(Blueprint::new("web").bare().namespace(&sandbox::unique("other")));
+    let (namespace, qualified) = (&*cluster.namespace, format!("{}/web", cluster.namespace));
+    for args in [
+        &["plan", " Web ", "-n", namespace][..],
+        &["-n", namespace, "plan", "cluster.cluster.x-k8s.io/web"],
+        &["plan", &qualified],
+    ] {
+        assert_eq!(json(&world, args, 0)["name"], "web");
+    }
+    for (args, cause) in
+        [(["plan", "--settle", "15"], "with a unit"), (["plan", "--allow", "instance"], "not one of instances")]
+    {
+        let outcome = world.cli(&args);
+        outcome.expect(2);
+        assert!(outcome.stderr.contains(cause), "{outcome}");
+    }
+}
+
+#[test]
+fn kubeconfig_and_context_flags_choose_the_connection() {
+    let world = World::new();
+    let _cluster = world.cluster(Blueprint::new("web").bare());
+    let (launcher, path) = (world.launcher().without("KUBECONFIG"), world.kubeconfig());
+    let config: Value = serde_saphyr::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
+    let with = |context: &str| launcher.run(&["status", "--kubeconfig", path.to_str().unwrap(), "--context", context]);
+
+    assert!(with(config["current-context"].as_str().unwrap()).expect(0).contains("web"));
+    let wrong = with("staging");
+    wrong.expect(1);
+    assert!(wrong.stderr.contains("staging"), "{wrong}");
+}
+
+#[test]
+fn linked_as_a_plugin_it_runs_under_kubectl() {
+    let world = World::new();
+    let _cluster = world.cluster(Blueprint::new("web").bare());
+    let plugins = process::scratch("plugins");
+    symlink(BINARY, plugins.join("kubectl-teardown")).unwrap();
+    let kubectl = world.launcher().program(process::tool("kubectl").unwrap()).env("PATH", plugins);
+
+    assert!(kubectl.run(&["teardown", "plan", "web"]).expect(0).contains("/web: live"));
+    assert!(kubectl.run(&["teardown", "--help"]).expect(0).contains("Usage: kubectl teardown <COMMAND>"));
+}
+
+#[test]
+fn colour_is_for_terminals_and_never_with_no_color() {
+    let world = World::new();
+    let _cluster = world.cluster(Blueprint::new("web").bare());
+    // Python lends the command a real terminal.
+    let python = sandbox::process::tool("moto_server").unwrap().canonicalize().unwrap().with_file_name("python");
+    let on_terminal = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", BINARY, "plan", "web"];
+    let terminal = world.launcher().program(python).env("TERM", "xterm");
+    let title = |output: &str| output.lines().find(|line| line.contains("/web")).unwrap().contains("\u{1b}[1mCluster");
+
+    assert!(title(terminal.run(&on_terminal).expect(0)));
+    assert!(!title(terminal.env("NO_COLOR", "1").run(&on_terminal).expect(0)));
+    assert!(!world.launcher().env("TERM", "xterm").run(&["plan", "web"]).expect(0).contains('\u{1b}'));
+}
+
+#[test]
+fn help_documents_the_exit_codes_and_completions_know_the_commands() {
+    let world = World::new();
+    assert_snapshot("help", &run(&world, &["--help"], 0));
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&world, &["completions", shell], 0);
+        assert!(script.contains("orphans") && script.contains("all-namespaces"), "{shell}");
+    }
+}
