@@ -35,6 +35,9 @@ class Tool:
 # Installs conda-forge packages, so that no conda has to be on the machine.
 RATTLER = Tool("rattler", "pypi", ("py-rattler==0.30.0",), ())
 
+# The Rust parser of mutants.py.
+TREE_SITTER = ("tree-sitter==0.27.0", "tree-sitter-rust==0.24.2")
+
 GROUPS = {
     "sandbox": (
         Tool("etcd", "conda-forge", ("etcd==3.4.16",), ("etcd",)),
@@ -50,8 +53,8 @@ GROUPS = {
     "lint": (
         Tool("shellcheck", "conda-forge", ("shellcheck==0.11.0",), ("shellcheck",)),
         Tool("cargo-deny", "conda-forge", ("cargo-deny==0.19.0",), ("cargo-deny",)),
-        # mypy needs rattler's types to check conda_install.py.
-        Tool("python-lint", "pypi", ("mypy==2.4.1", "ruff==0.17.5", *RATTLER.packages), ("mypy", "ruff")),
+        # mypy needs the types of what the scripts import.
+        Tool("python-lint", "pypi", ("mypy==2.4.1", "ruff==0.17.5", *RATTLER.packages, *TREE_SITTER), ("mypy", "ruff")),
     ),
 }
 

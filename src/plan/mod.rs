@@ -14,8 +14,6 @@ mod retry;
 mod scope;
 mod sweep;
 mod target;
-#[cfg(test)]
-pub mod tests;
 
 pub use finding::Entry;
 pub use outcome::ACCESS_DENIED;

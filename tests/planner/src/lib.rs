@@ -7,3 +7,7 @@
 mod model;
 #[path = "../../../src/plan/mod.rs"]
 mod plan;
+
+mod estate;
+mod rules;
+mod scene;

@@ -1,0 +1,97 @@
+use super::*;
+
+const SERVICE: &str = "kubernetes.io/service-name";
+
+fn ours() -> Balancer {
+    balancer(NLB, &[]).marked()
+}
+
+fn serving(balancer: Balancer) -> Scene {
+    borrowed().with(balancer).with(target_group(TARGETS, &[NLB]))
+}
+
+fn shared_by(arn: &str, scene: Scene) -> Scene {
+    let service = EndpointService { id: "vpce-svc-0a".into(), balancers: strings(&[arn]) };
+    scene.but(|scene| scene.network.endpoint_services = Ok(vec![service]))
+}
+
+fn unbalanced(scene: Scene) -> Scene {
+    scene.but(|scene| {
+        scene.network.balancers.clear();
+        scene.network.target_groups[0].balancers.clear();
+    })
+}
+
+#[test]
+fn an_untagged_target_group_goes_after_its_balancer() {
+    serving(ours()).plan().changes(&[NLB]).lists(TARGETS, Remove);
+    let next = unbalanced(serving(ours()).later(1));
+    assert_eq!(next.plan().changes(&[TARGETS]).operations(), ["DeleteTargetGroup"]);
+    next.clone().with(neighbour(NAME)).plan().completes();
+    next.on_cluster("keep", "load-balancers").plan().completes().lists(TARGETS, Leave);
+}
+
+#[test]
+fn other_balancers_target_groups_stay() {
+    let theirs = serving(balancer(NLB, &[]));
+    theirs.plan().completes().explains(TARGETS, "not marked");
+    assert!(theirs.plan().plan.status.progress.balancers.is_empty());
+    borrowed().with(ours()).with(target_group(TARGETS, &[])).plan().changes(&[NLB]).lists(TARGETS, Leave);
+    serving(ours()).on_cluster("keep", TARGETS).plan().changes(&[NLB]).lists(TARGETS, Leave);
+}
+
+#[test]
+fn each_generation_of_balancer_is_deleted_through_its_own_api() {
+    use crate::model::change::Change::{DeleteBalancer, DeleteClassicBalancer};
+    for (classic, change) in [(false, DeleteBalancer), (true, DeleteClassicBalancer)] {
+        assert_eq!(borrowed().with(ours().but(|it| it.classic = classic)).plan().plan.actions[0].change, change);
+    }
+}
+
+#[test]
+fn a_protected_shared_or_uncollected_balancer_stays_with_its_target_groups() {
+    let site = |balancer| borrowed().with(balancer).with(target_group(TARGETS, &[NLB]).marked());
+    let staying = [
+        (site(ours().but(|it| it.protected = true)), "deletion protection"),
+        (shared_by(NLB, site(ours())), "vpce-svc-0a"),
+        (site(ours()).on_owner(names::COLLECTOR, "false"), "external-resource-gc"),
+    ];
+    for (scene, words) in staying {
+        scene.plan().completes().lists(NLB, Leave).lists(TARGETS, Leave).explains(NLB, words);
+    }
+    shared_by("another", site(ours())).plan().changes(&[NLB]);
+    let loose = borrowed().with(target_group(TARGETS, &[]).marked());
+    loose.on_owner(names::COLLECTOR, "false").plan().completes();
+}
+
+#[test]
+fn somebody_elses_balancer_is_left_for_that_reason_alone() {
+    let theirs = serving(balancer(NLB, &[]).but(|it| it.protected = true)).on_owner(names::COLLECTOR, "false").plan();
+    for id in [NLB, TARGETS] {
+        assert!(theirs.find(id).unwrap().evidence.starts_with("not marked"));
+    }
+}
+
+#[test]
+fn our_protected_balancer_is_no_tenant() {
+    let protected = owned().with(attachment(ATTACHMENT)).with(ours().but(|it| it.protected = true));
+    protected.plan().changes(&[ATTACHMENT]).says(NeedsAttention, "Blocked").lists(NLB, Blocking);
+}
+
+#[test]
+fn strict_order_leaves_to_capa_the_balancers_that_it_deletes() {
+    let strict = |balancer: Balancer| owned().on_cluster("order", "strict").with(balancer).plan();
+    let bare = || balancer(NLB, &[]);
+    for capas in [bare().capas(), bare().collected().tag(SERVICE, "shop/web")] {
+        strict(capas).stands_still().says(WAITING, "ProviderPresent");
+    }
+    strict(bare().collected()).says(NeedsAttention, "StrictOrder");
+    strict(ours().tag(SERVICE, "shop/web")).says(NeedsAttention, "StrictOrder").mentions("shop/web");
+}
+
+#[test]
+fn the_record_remembers_a_bounded_number_of_balancers() {
+    let many = (0..501).map(|n| balancer(&format!("{NLB}{n}"), &[]).marked()).collect();
+    let pass = borrowed().but(|scene| scene.network.balancers = many).plan();
+    assert_eq!(pass.plan.status.progress.balancers.len(), 500);
+}

@@ -1,0 +1,53 @@
+//! One test for each rule: a scene, and what the plan for it must be.
+
+mod balancers;
+mod gates;
+mod groups;
+mod holds;
+mod instances;
+mod neighbours;
+mod obstacles;
+mod ownership;
+mod random;
+mod record;
+mod retries;
+mod routes;
+mod target;
+mod tenants;
+
+use crate::{
+    estate::*,
+    model::{
+        cloud::*,
+        facts::*,
+        names,
+        policy::*,
+        status::{Phase::*, Truth::*, Verdict::*, *},
+    },
+    plan::holds::Hold::{self, *},
+    scene::*,
+};
+
+/// Both a phase and a verdict have this name.
+const WAITING: Phase = Phase::Waiting;
+const CLEARS: Verdict = Verdict::Waiting;
+
+/// Everything allows one endpoint to go. A test takes one thing away.
+fn ready() -> Scene {
+    borrowed().with(endpoint(ENDPOINT, &[]).marked())
+}
+
+/// A neighbour that is being deleted, and whose record shows these gates open.
+fn leaving(name: &str, open: &[Step]) -> Neighbour {
+    let condition = |step: &Step| Condition {
+        type_: step.condition_type().into(),
+        status: if open.contains(step) { True } else { False },
+        reason: String::new(),
+        message: String::new(),
+        last_transition_time: START,
+    };
+    let status = Status { phase: WAITING, conditions: Step::ALL.iter().map(condition).collect(), ..Status::default() };
+    Neighbour { deleting: true, status: Some(status), ..neighbour(name) }
+}
+
+const GATES_1_TO_3: &[Step] = &[Step::Intent, Step::Workload, Step::Instances];

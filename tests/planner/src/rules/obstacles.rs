@@ -1,0 +1,75 @@
+use super::*;
+
+const ID: &str = "thing-00000001";
+
+fn obstacle() -> Obstacle {
+    Obstacle { common: common(ID, "available"), peer: None }
+}
+
+fn among(scene: Scene, kind: Kind, obstacle: Obstacle) -> Pass {
+    scene.but(|scene| scene.obstacles = [(kind, Ok(vec![obstacle]))].into()).plan()
+}
+
+#[test]
+fn whatever_else_blocks_an_owned_vpc_is_named_with_its_owner_and_a_next_step() {
+    let named = [
+        (Kind::Peerings, obstacle().capas().but(|it| it.peer = Some("vpc-0b".into())), "vpc-0b"),
+        (Kind::NetworkAcls, obstacle().tag("aws:cloudformation:stack-name", "net"), "stack net"),
+        (Kind::NatGateways, obstacle().tag("Name", "egress"), "named egress"),
+        (Kind::VpnGateways, obstacle(), "Detach it"),
+        (Kind::CarrierGateways, obstacle(), ACCOUNT),
+    ];
+    for (kind, obstacle, words) in named {
+        among(owned(), kind, obstacle)
+            .stands_still()
+            .says(NeedsAttention, "Blocked")
+            .lists(ID, Blocking)
+            .mentions(words);
+    }
+    let side_table = || table(TABLE, &[]).but(|it| it.main = false);
+    owned().with(side_table()).plan().lists(TABLE, Blocking);
+    owned().with(side_table().capas()).plan().omits(TABLE);
+    owned().with(table(TABLE, &[])).plan().omits(TABLE);
+}
+
+#[test]
+fn what_capa_or_aws_is_deleting_is_no_blocker() {
+    among(owned(), Kind::NatGateways, obstacle().capas()).lists(ID, CLEARS).says(WAITING, "Unblocking");
+    among(owned(), Kind::VpnGateways, obstacle().state("detaching")).lists(ID, CLEARS).says(WAITING, "WaitingForAWS");
+    among(owned(), Kind::Peerings, obstacle().state("deleted")).omits(ID);
+    among(owned(), Kind::CarrierGateways, obstacle().capas()).omits(ID);
+}
+
+#[test]
+fn obstacles_are_looked_for_only_while_capa_is_deleting_the_vpc() {
+    for scene in [unblocking(), owned().provider_done()] {
+        assert!(!among(scene, Kind::Peerings, obstacle()).omits(ID).topics().contains(&"obstacles"));
+    }
+}
+
+#[test]
+fn a_kind_that_cannot_be_checked_is_listed_and_stops_nothing() {
+    let unchecked = owned().but(|scene| scene.obstacles = [(Kind::Peerings, Err(failure(Class::Denied)))].into());
+    unchecked.plan().lists("peering-connections", CLEARS).says(WAITING, "Unblocking");
+    unchecked.with(attachment(ATTACHMENT)).plan().changes(&[ATTACHMENT]);
+}
+
+#[test]
+fn capa_is_woken_once_when_the_last_blocker_has_gone() {
+    let blocked = owned().with(endpoint(ENDPOINT, &[]));
+    assert_eq!(blocked.plan().plan.wake_provider, None);
+    assert_eq!(owned().later(1).plan().plan.wake_provider, None);
+    let cleared = blocked.later(1).but(|scene| scene.network.endpoints.clear()).with(group(SG, &[]).capas());
+    let value = cleared.plan().plan.wake_provider.expect("CAPA is woken");
+    let wakes = |scene: Scene| scene.plan().plan.wake_provider;
+    let unwritten = cleared.later(1);
+    assert_eq!(wakes(unwritten.clone()).as_ref(), Some(&value));
+    let quiet = [
+        unwritten.clone().on_owner("cleared-at", &value),
+        unwritten.clone().provider_done(),
+        unwritten.clone().with(instance(NODE)),
+        unwritten.clone().failing("network", Class::Other),
+        unwritten.but(|scene| scene.policy.read_only = true),
+    ];
+    assert_eq!(quiet.map(wakes), [const { None }; 5]);
+}

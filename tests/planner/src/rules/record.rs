@@ -1,0 +1,58 @@
+use super::*;
+use serde_json::Value;
+
+fn crowded(scene: Scene, count: usize) -> Scene {
+    let interface = |n| idle_eni(&format!("eni-{n:08x}"), &[]).but(|eni| eni.description = "x".repeat(1000));
+    scene.but(|scene| scene.network.interfaces = (0..count).map(interface).collect())
+}
+
+#[test]
+fn the_record_lists_the_100_most_urgent_resources_and_counts_the_rest() {
+    let scene = crowded(owned(), 300).with(group(SG, &[]).kept());
+    let plan = scene.plan().plan;
+    assert_eq!((plan.actions.len(), plan.status.resources.len(), plan.status.resources_omitted), (300, 100, 201));
+    assert_eq!(plan.status.resources[0].id, SG);
+    assert!(serde_json::to_vec(&plan.status).unwrap().len() < 100_000);
+
+    let sent = scene.later(1);
+    assert_eq!(sent.clone().failing("network", Class::Other).plan().plan.status.resources_omitted, 201);
+    let half = crowded(sent, 150);
+    let status = half.plan().plan.status;
+    let removed = status.resources.iter().filter(|resource| resource.verdict == Removed).count();
+    assert_eq!((status.resources.len(), removed, status.resources_omitted), (100, 25, 76));
+    assert_eq!(crowded(half.later(1), 0).later(1).plan().plan.status.progress.removed, 300);
+}
+
+#[test]
+fn only_a_read_back_counts_as_removed() {
+    let sent = || ready().later(1).but(|scene| scene.network.endpoints.clear());
+    for blind in [sent().failing("network", Class::Other), sent().failing("vpc", Class::Other), sent().machine()] {
+        assert_eq!(blind.plan().lists(ENDPOINT, Removing).plan.status.progress.removed, 0);
+    }
+    let restarted = sent().but(|scene| scene.facts.history = History::default());
+    assert_eq!(restarted.plan().lists(ENDPOINT, Removed).plan.status.progress.removed, 1);
+    let strangers = unblocking().with(endpoint(ENDPOINT, &[])).later(1).but(|scene| scene.network.endpoints.clear());
+    strangers.plan().omits(ENDPOINT);
+
+    let routed = owned().with(attachment(ATTACHMENT)).with(table(TABLE, &[(CIDR, GATEWAY)])).later(1);
+    let unread = routed.but(|scene| scene.network.route_tables = Err(failure(Class::Denied)));
+    unread.plan().lists("rtb-00000001/10.0.0.0/16", Removing);
+}
+
+#[test]
+fn a_condition_keeps_its_time_until_its_status_changes() {
+    let status = ready().machine().later(30).but(|scene| scene.workload = Workload::default()).plan().plan.status;
+    let since = |step| status.condition(step).unwrap().last_transition_time;
+    assert_eq!([since(Step::Intent), since(Step::Workload)], [START, at(30)]);
+}
+
+#[test]
+fn a_status_stored_by_the_first_release_still_opens_whole() {
+    let stored: Value = serde_json::from_str(include_str!("../../fixtures/status-0.1.json")).unwrap();
+    let status: Status = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(serde_json::to_value(&status).unwrap(), stored);
+    assert!(status.has_passed(Step::Instances));
+
+    let resumed = ready().on_eks().owner_gone().but(|scene| scene.facts.previous = status.clone());
+    resumed.plan().stands_still().says(NeedsAttention, "TargetChanged");
+}

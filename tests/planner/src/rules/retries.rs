@@ -1,0 +1,103 @@
+use super::*;
+
+fn failed(times: usize, class: Class) -> Scene {
+    (0..times).fold(ready(), |scene, _| scene.after(60, Some(class)))
+}
+
+fn recreated(times: u32) -> Scene {
+    let anew = |n| vec![endpoint(&format!("vpce-1000000{n}"), &[]).marked()];
+    (0..times).fold(ready(), |scene, n| scene.later(10).but(|scene| scene.network.endpoints = anew(n)))
+}
+
+#[test]
+fn an_accepted_change_is_not_repeated_while_the_list_may_be_stale() {
+    ready().later(4).plan().stands_still().says(Cleaning, "Removing");
+    ready().later(5).plan().changes(&[ENDPOINT]);
+}
+
+#[test]
+fn a_failed_change_is_tried_again_after_a_growing_pause() {
+    let busy = Some(Class::Busy);
+    ready().after(0, busy).plan().stands_still().explains(ENDPOINT, "AWS said no");
+    ready().after(1, busy).plan().changes(&[ENDPOINT]);
+    failed(4, Class::Busy).after(7, busy).plan().stands_still();
+    failed(4, Class::Busy).after(8, busy).plan().changes(&[ENDPOINT]);
+}
+
+#[test]
+fn a_change_that_keeps_failing_is_named_and_still_tried() {
+    failed(7, Class::Busy).plan().says(Cleaning, "Removing");
+    failed(8, Class::Busy).plan().says(NeedsAttention, "RemovalFailed").mentions("AWS said no").changes(&[ENDPOINT]);
+    failed(1, Class::Denied).plan().says(NeedsAttention, "AccessDenied").changes(&[ENDPOINT]);
+    failed(9, Class::Throttled).plan().says(Cleaning, "Removing");
+    failed(8, Class::Busy).machine().plan().stands_still();
+}
+
+#[test]
+fn a_kind_that_keeps_coming_back_is_given_up_after_three_rounds() {
+    recreated(2).plan().changes(&["vpce-10000001"]);
+    let stopped = recreated(3).with(group(SG, &[]).marked());
+    stopped.plan().changes(&[SG]).says(NeedsAttention, "Recreated").lists("vpce-10000002", Blocking);
+    let restarted = recreated(3).later(1).but(|scene| scene.facts.history = History::default());
+    restarted.plan().stands_still();
+    restarted.but(|scene| scene.network.endpoints.clear()).plan().completes();
+}
+
+#[test]
+fn only_new_resources_of_ours_after_a_delete_count_as_recreation() {
+    let rounds = |scene: Scene| scene.plan().plan.status.progress.recreations.values().sum::<u32>();
+    let new = || endpoint("vpce-00000002", &[]);
+    assert_eq!(rounds(ready().later(1).with(new().marked())), 1);
+    assert_eq!(rounds(ready().later(1).with(new().marked()).later(1)), 1);
+    assert_eq!(rounds(ready().later(1).with(new())), 0);
+    assert_eq!(rounds(ready().later(1).with(group(SG, &[]).marked())), 0);
+    assert_eq!(rounds(ready().but(|it| it.policy.read_only = true).later(1).with(new().marked())), 0);
+    let routed = |to| table(TABLE, &[(to, GATEWAY)]);
+    assert_eq!(rounds(owned().with(attachment(ATTACHMENT)).with(routed(CIDR)).later(1).with(routed("::/0"))), 0);
+}
+
+#[test]
+fn a_look_that_keeps_failing_backs_off_and_then_needs_attention() {
+    let failing = |class| (0..3).fold(ready().failing("network", class), |scene, _| scene.later(1)).plan();
+    failing(Class::Other).says(NeedsAttention, "LookupFailed").looks_again(Some(4));
+    failing(Class::Throttled).says(WAITING, "Throttled");
+}
+
+#[test]
+fn polls_slow_down_while_nothing_changes_but_never_past_the_limit() {
+    let lingering = || borrowed().with(service_eni(ENI, "ELB net/Web/50dc", &[]).marked());
+    lingering().plan().looks_again(Some(2));
+    lingering().later(10).plan().looks_again(Some(30));
+    lingering().later(600).plan().looks_again(Some(60));
+    let deleting = borrowed().with(attachment(ATTACHMENT).marked().state("deleting"));
+    deleting.later(60).plan().looks_again(Some(4));
+    borrowed().machine().later(600).plan().looks_again(Some(10));
+    borrowed().machine().with(instance(NODE).marked().state("shutting-down")).later(60).plan().looks_again(Some(6));
+}
+
+#[test]
+fn a_wait_without_progress_needs_attention_after_45_minutes() {
+    let limit = 45 * 60;
+    let deleting = || borrowed().with(attachment(ATTACHMENT).marked().state("deleting"));
+    for wait in [borrowed().machine(), unblocking(), deleting()] {
+        assert_ne!(wait.clone().later(limit - 1).plan().plan.status.phase, NeedsAttention);
+        wait.later(limit).plan().stands_still().says(NeedsAttention, "Stalled");
+    }
+    deleting().later(limit).with(group(SG, &[])).plan().says(NeedsAttention, "Stalled");
+    deleting().later(limit).with(group(SG, &[]).marked()).plan().says(Cleaning, "Removing");
+    borrowed()
+        .machine()
+        .later(limit)
+        .but(|it| it.workload.objects.push("Machine/b".into()))
+        .plan()
+        .says(WAITING, "WorkloadPresent");
+    live().later(limit).plan().says(Idle, "NotDeleting");
+}
+
+#[test]
+fn a_refused_write_to_kubernetes_is_shown_and_stops_no_sweep() {
+    let troubled = |scene: Scene| scene.but(|it| it.facts.history.troubles = strings(&["the webhook said no"])).plan();
+    troubled(ready()).says(NeedsAttention, "KubernetesFailed").mentions("webhook").changes(&[ENDPOINT]);
+    troubled(live()).looks_again(Some(2));
+    troubled(owned().with(instance(NODE))).says(NeedsAttention, "Blocked").mentions("webhook");
+}

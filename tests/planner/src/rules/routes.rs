@@ -1,0 +1,162 @@
+use super::*;
+
+const AWAY: &str = "10.8.0.0/16";
+const ROUTE: &str = "rtb-00000001/10.8.0.0/16";
+const STATIC: &str = "tgw-rtb-00000001/10.0.0.0/16";
+const LIST: &str = "pl-00000001";
+const ENTRY: &str = "pl-00000001/10.0.0.0/16";
+const SECOND: &str = "tgw-attach-00000002";
+
+fn routed(site: Scene) -> Scene {
+    site.with(attachment(ATTACHMENT).marked()).with(table(TABLE, &[(AWAY, GATEWAY), ("0.0.0.0/0", "nat-0a")]))
+}
+
+fn with_static_route(scene: Scene) -> Scene {
+    let routes = [(CIDR, ATTACHMENT), (AWAY, "tgw-attach-0000000f")];
+    scene.but(|scene| scene.gateway_tables = Ok(vec![table("tgw-rtb-00000001", &routes)]))
+}
+
+fn with_list(scene: Scene) -> Scene {
+    scene.on_cluster("prefix-list", LIST).but(|scene| {
+        scene.policy.allow.insert(Allow::PrefixLists);
+        scene.prefix_list = Ok(PrefixList { common: common(LIST, ""), cidrs: [CIDR.into(), AWAY.into()].into() });
+    })
+}
+
+fn second(gateway: &str) -> Attachment {
+    attachment(SECOND).kept().but(|it| it.gateway = gateway.into())
+}
+
+fn detached(scene: Scene) -> Scene {
+    scene.but(|scene| scene.network.attachments.clear())
+}
+
+#[test]
+fn the_vpcs_routes_and_entry_go_with_the_attachment() {
+    for site in [owned(), borrowed()] {
+        with_list(routed(site)).plan().changes(&[ATTACHMENT, ROUTE, ENTRY]);
+    }
+    with_list(routed(borrowed())).but(|scene| scene.policy.allow.clear()).plan().changes(&[ATTACHMENT, ROUTE]);
+    with_list(routed(unblocking())).plan().stands_still();
+}
+
+#[test]
+fn static_routes_go_before_the_attachment_that_identifies_them() {
+    let scene = with_static_route(routed(owned())).on_cluster("transit-gateway-identity", "network");
+    let pass = scene.plan();
+    pass.changes(&[STATIC, ROUTE]).lists(ATTACHMENT, Remove);
+    assert_eq!(pass.plan.gateway_identity.as_deref(), Some("network"));
+    let elsewhere = attachment(SECOND).but(|it| it.gateway = "tgw-00000002".into());
+    let two = with_static_route(routed(owned().with(elsewhere)));
+    two.plan().changes(&[STATIC, ROUTE, SECOND]);
+}
+
+#[test]
+fn routes_are_still_found_after_the_attachment_has_gone() {
+    let sent = with_list(routed(borrowed())).after(60, Some(Class::Busy));
+    detached(sent).plan().changes(&[ROUTE, ENTRY]);
+    let deleting = routed(borrowed()).but(|scene| scene.network.attachments[0].common.state = "deleting".into());
+    assert!(!deleting.plan().changes(&[ROUTE]).topics().contains(&"gateway"));
+}
+
+#[test]
+fn routes_stay_unless_we_detach_the_vpc() {
+    let scene = || with_list(with_static_route(routed(borrowed())));
+    detached(scene()).plan().completes();
+    scene().on_cluster("keep", ATTACHMENT).plan().completes();
+    scene().with(instance(NODE)).plan().completes();
+    let looked = scene().but(|it| it.policy.read_only = true).later(1);
+    detached(looked).but(|it| it.policy.read_only = false).plan().completes();
+}
+
+#[test]
+fn a_tenant_keeps_the_routes_even_of_a_listed_attachment() {
+    let scene = with_list(with_static_route(routed(borrowed()))).also_remove(ATTACHMENT).with(instance(NODE));
+    scene.plan().changes(&[ATTACHMENT]).lists(ROUTE, Leave).lists(STATIC, Leave).lists(ENTRY, Leave);
+}
+
+#[test]
+fn an_attachment_that_stays_keeps_the_routes_that_it_may_need() {
+    let scene = |site, gateway| with_list(with_static_route(routed(site))).with(second(gateway));
+    scene(borrowed(), "tgw-00000002").plan().changes(&[ATTACHMENT]).lists(ROUTE, Leave).lists(STATIC, Leave);
+    scene(owned(), "tgw-00000002").plan().changes(&[ROUTE, STATIC]).lists(ENTRY, Leave);
+    scene(owned(), GATEWAY).plan().changes(&[STATIC]).lists(ROUTE, Leave);
+    let leaver = service_eni(ENI, "ELB net/unknown/1", &[]);
+    scene(owned(), "tgw-00000002").also_remove(ATTACHMENT).with(leaver).plan().lists(ROUTE, Leave);
+    scene(owned(), GATEWAY).on_cluster("keep", TABLE).plan().explains(ROUTE, "kept by the keep annotation; a route");
+}
+
+#[test]
+fn kept_and_foreign_tables_are_not_edited() {
+    let all = || with_list(with_static_route(routed(owned())));
+    all().on_cluster("keep", "routes").plan().changes(&[ATTACHMENT]);
+    all().on_cluster("keep", &format!("{TABLE} {LIST}")).plan().changes(&[STATIC]);
+    let foreign = table(TABLE, &[(AWAY, GATEWAY), (CIDR, ENDPOINT)]).account(STRANGER);
+    owned()
+        .with(attachment(ATTACHMENT))
+        .with(endpoint(ENDPOINT, &[]))
+        .with(foreign)
+        .plan()
+        .changes(&[ATTACHMENT, ENDPOINT]);
+    let list =
+        |change: fn(&mut PrefixList)| with_list(routed(owned())).but(|it| change(it.prefix_list.as_mut().unwrap()));
+    list(|list| list.common.id = "pl-00000002".into()).plan().changes(&[ATTACHMENT, ROUTE]);
+    list(|list| list.cidrs = [AWAY.into()].into()).plan().changes(&[ATTACHMENT, ROUTE]);
+}
+
+#[test]
+fn routes_that_cannot_be_read_are_listed_and_delay_nothing() {
+    let unreadable = |class| {
+        with_list(routed(borrowed())).but(|scene| {
+            (scene.network.route_tables, scene.gateway_tables) = (Err(failure(class)), Err(failure(class)));
+            scene.prefix_list = Err(failure(class));
+        })
+    };
+    let pass = unreadable(Class::Denied).plan();
+    for id in ["vpc-00000001/routes", "tgw-00000001/static-routes", "pl-00000001/entries"] {
+        pass.changes(&[ATTACHMENT]).lists(id, Leave);
+    }
+    let done = detached(unreadable(Class::Denied).later(1)).plan();
+    done.completes().lists("tgw-00000001/static-routes", Leave);
+
+    let twice = unreadable(Class::Other).later(1).later(1);
+    twice.plan().stands_still().looks_again(Some(1));
+    twice.later(1).plan().changes(&[ATTACHMENT]);
+    let invisible = routed(borrowed()).but(|scene| scene.gateway_tables = Ok(Vec::new())).plan();
+    invisible.changes(&[ATTACHMENT, ROUTE]).explains("tgw-00000001/static-routes", names::GATEWAY_IDENTITY);
+}
+
+#[test]
+fn routes_that_cannot_be_changed_are_listed_and_delay_nothing() {
+    let scene = || with_static_route(routed(borrowed()));
+    let denied = scene().after(60, Some(Class::Denied));
+    denied.plan().changes(&[ATTACHMENT]).lists(ROUTE, Leave).lists(STATIC, Leave);
+    detached(denied).plan().completes();
+    let twice = scene().after(60, Some(Class::Other)).after(60, Some(Class::Other));
+    twice.plan().changes(&[STATIC, ROUTE]);
+    twice.after(60, Some(Class::Other)).plan().changes(&[ATTACHMENT, ROUTE]);
+}
+
+#[test]
+fn an_answer_without_the_prefix_list_is_asked_for_again() {
+    let earlier = GatewayRoutes { tables: [(ATTACHMENT.into(), Ok(Vec::new()))].into(), prefix_list: None };
+    let scene = with_list(routed(owned())).but(|scene| scene.facts.answers.gateway_routes = Some(earlier));
+    scene.plan().changes(&[ATTACHMENT, ROUTE, ENTRY]);
+}
+
+#[test]
+fn an_endpoint_goes_after_the_routes_that_target_it() {
+    let other = "vpce-00000002";
+    let site = |endpoint: Endpoint| borrowed().with(endpoint).with(table(TABLE, &[(AWAY, ENDPOINT), (CIDR, other)]));
+    let ours = || endpoint(ENDPOINT, &[]).marked();
+    let as_gateway = |endpoint: Endpoint| endpoint.but(|it| it.gateway = true);
+    site(ours()).with(as_gateway(endpoint(other, &[]))).plan().changes(&[ROUTE]).lists(ENDPOINT, Remove);
+    site(ours()).after(1, Some(Class::Denied)).plan().changes(&[ENDPOINT]).lists(ROUTE, Leave);
+    site(as_gateway(ours())).plan().changes(&[ENDPOINT]);
+    site(endpoint(ENDPOINT, &[])).plan().completes();
+    site(ours().state("deleting")).on_cluster("keep", TABLE).plan().stands_still();
+    for endpoint in [ours(), as_gateway(ours())] {
+        let kept = site(endpoint).with(table("rtb-00000002", &[(AWAY, ENDPOINT)]).kept());
+        kept.plan().completes().lists(ENDPOINT, Leave);
+    }
+}

@@ -1,0 +1,386 @@
+//! One cluster at one moment: its objects, and what Kubernetes and AWS would answer if the planner asked.
+
+use crate::{
+    estate::*,
+    model::{cloud::*, facts::*, names, policy::*, status::*},
+    plan::{self, Ending, Plan, holds::Hold},
+};
+use jiff::{SignedDuration, Timestamp};
+
+pub const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
+
+pub fn at(seconds: i64) -> Timestamp {
+    START + SignedDuration::from_secs(seconds)
+}
+
+#[derive(Debug, Clone)]
+pub struct Scene {
+    pub facts: Facts,
+    pub policy: Policy,
+    pub workload: Workload,
+    pub neighbours: Vec<Neighbour>,
+    pub lookup: VpcLookup,
+    pub eks: Option<EksCluster>,
+    pub instances: Vec<Instance>,
+    /// Of every instance.
+    pub protected: Answer<bool>,
+    pub network: Network,
+    /// Of every gateway.
+    pub gateway_tables: Answer<Vec<RouteTable>>,
+    pub prefix_list: Answer<PrefixList>,
+    pub obstacles: Obstacles,
+    /// The required question that fails, by its [`topic`].
+    pub failing: Option<(&'static str, Class)>,
+}
+
+fn meta(uid: &str, finalizer: &str) -> Meta {
+    Meta { uid: uid.into(), finalizers: strings(&[finalizer]), ..Meta::default() }
+}
+
+/// A self-managed cluster in a borrowed VPC that the operator has not seen yet.
+pub fn unseen() -> Scene {
+    let kind = OwnerKind::SelfManaged;
+    let cluster = Cluster {
+        name: NAME.into(),
+        meta: meta("cluster-1", "cluster.cluster.x-k8s.io"),
+        owner: Some((kind, NAME.into())),
+        ..Cluster::default()
+    };
+    let owner = Owner {
+        meta: Meta { clusters: strings(&["cluster-1"]), ..meta("owner-1", kind.provider_finalizer()) },
+        region: "eu-west-1".into(),
+        vpc_id: Some(VPC.into()),
+        ..Owner::default()
+    };
+    let (previous, history, answers) = Default::default();
+    Scene {
+        facts: Facts { now: START, cluster, owner: Some(owner), record: None, previous, history, answers },
+        policy: Policy::default(),
+        workload: Workload::default(),
+        neighbours: Vec::new(),
+        lookup: VpcLookup { caller: ACCOUNT.into(), vpc: Some(vpc()) },
+        eks: None,
+        instances: Vec::new(),
+        protected: Ok(false),
+        network: Network::default(),
+        gateway_tables: Ok(vec![table("tgw-rtb-00000001", &[])]),
+        prefix_list: Err(failure(Class::Gone)),
+        obstacles: Obstacles::new(),
+        failing: None,
+    }
+}
+
+/// Checked, recorded and held.
+pub fn live() -> Scene {
+    let mut scene = unseen();
+    scene.facts.previous.cluster_uid = "cluster-1".into();
+    scene.facts.previous.target = Some(Target {
+        account: Some(ACCOUNT.into()),
+        region: "eu-west-1".into(),
+        vpc_id: Some(VPC.into()),
+        cidrs: strings(&[CIDR]),
+        cluster_name: NAME.into(),
+        owner_uid: "owner-1".into(),
+        verified: true,
+        ..Target::default()
+    });
+    scene.facts.record = Some(meta("record-1", names::FINALIZER));
+    scene.facts.cluster.meta.finalizers.push(names::FINALIZER.into());
+    scene.owner(|owner| owner.meta.finalizers.push(names::FINALIZER.into()))
+}
+
+/// Gates 1-3 are open, and CAPA is deleting its security groups in a borrowed VPC.
+pub fn unblocking() -> Scene {
+    live().deleted().owner(|owner| owner.network_stage = true).progress(|it| it.quiet_since = Some(at(-60)))
+}
+
+/// All four gates are open, in a borrowed VPC.
+pub fn borrowed() -> Scene {
+    unblocking().provider_done()
+}
+
+/// Gates 1-3 are open, and CAPA is trying to delete the cluster's own VPC.
+pub fn owned() -> Scene {
+    unblocking().but(|scene| scene.lookup.vpc = Some(vpc().capas()))
+}
+
+/// Another Cluster in the VPC, live and tracked.
+pub fn neighbour(name: &str) -> Neighbour {
+    let (id, status) = (format!("other/{name}"), Some(Status::default()));
+    Neighbour { id, cluster_name: name.into(), status, ..Neighbour::default() }
+}
+
+pub trait Part {
+    fn join(self, scene: &mut Scene);
+}
+
+macro_rules! parts {
+    ($($kind:ty => $($field:ident).+,)*) => {$(
+        impl Part for $kind {
+            fn join(self, scene: &mut Scene) {
+                scene.$($field).+.push(self);
+            }
+        }
+    )*};
+}
+
+parts! {
+    Neighbour => neighbours,
+    Instance => instances,
+    Attachment => network.attachments,
+    Endpoint => network.endpoints,
+    Interface => network.interfaces,
+    Group => network.groups,
+    Balancer => network.balancers,
+    TargetGroup => network.target_groups,
+}
+
+impl Part for RouteTable {
+    fn join(self, scene: &mut Scene) {
+        scene.network.route_tables.as_mut().unwrap().push(self);
+    }
+}
+
+/// A key without a slash is one of ours.
+fn annotate(meta: &mut Meta, key: &str, value: &str) {
+    let prefix = if key.contains('/') { "" } else { "teardown.cluster.x-k8s.io/" };
+    meta.annotations.insert(format!("{prefix}{key}"), value.into());
+}
+
+impl Scene {
+    pub fn but(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub fn with(self, part: impl Part) -> Self {
+        self.but(|scene| part.join(scene))
+    }
+
+    pub fn cluster(self, change: impl FnOnce(&mut Cluster)) -> Self {
+        self.but(|scene| change(&mut scene.facts.cluster))
+    }
+
+    pub fn owner(self, change: impl FnOnce(&mut Owner)) -> Self {
+        self.but(|scene| change(scene.facts.owner.as_mut().unwrap()))
+    }
+
+    pub fn progress(self, change: impl FnOnce(&mut Progress)) -> Self {
+        self.but(|scene| change(&mut scene.facts.previous.progress))
+    }
+
+    pub fn on_cluster(self, key: &str, value: &str) -> Self {
+        self.cluster(|cluster| annotate(&mut cluster.meta, key, value))
+    }
+
+    pub fn on_owner(self, key: &str, value: &str) -> Self {
+        self.owner(|owner| annotate(&mut owner.meta, key, value))
+    }
+
+    pub fn also_remove(self, list: &str) -> Self {
+        self.on_cluster("also-remove", list).but(|it| it.policy.allow.extend([Allow::Instances, Allow::NamedResources]))
+    }
+
+    pub fn cluster_deleted(self) -> Self {
+        self.cluster(|cluster| cluster.meta.deleting_since = Some(at(-600)))
+    }
+
+    pub fn owner_deleted(self) -> Self {
+        self.owner(|owner| owner.meta.deleting_since = Some(at(-300)))
+    }
+
+    pub fn deleted(self) -> Self {
+        self.cluster_deleted().owner_deleted()
+    }
+
+    pub fn provider_done(self) -> Self {
+        self.owner(|owner| owner.meta.finalizers.retain(|name| name == names::FINALIZER))
+    }
+
+    pub fn owner_gone(self) -> Self {
+        self.but(|scene| scene.facts.owner = None)
+    }
+
+    pub fn machine(self) -> Self {
+        self.but(|scene| scene.workload = Workload { objects: strings(&["AWSMachine/worker"]), needs_owner: true })
+    }
+
+    pub fn failing(self, topic: &'static str, class: Class) -> Self {
+        Self { failing: Some((topic, class)), ..self }
+    }
+
+    pub fn preview(self) -> Self {
+        self.but(|scene| scene.policy.preview = true)
+    }
+
+    /// Turns it into an EKS cluster, for which CAPA sets no condition.
+    pub fn on_eks(self) -> Self {
+        let [from, to] = OwnerKind::ALL.map(OwnerKind::provider_finalizer);
+        self.cluster(|cluster| cluster.owner = Some((OwnerKind::Eks, NAME.into()))).owner(|owner| {
+            (owner.eks_cluster_name, owner.network_stage) = (Some(EKS_NAME.into()), false);
+            owner.meta.finalizers.iter_mut().filter(|name| *name == from).for_each(|name| *name = to.into());
+        })
+    }
+
+    /// The scene `seconds` after a pass whose status was stored and whose calls all ended in `reply`.
+    pub fn after(mut self, seconds: i64, reply: Option<Class>) -> Self {
+        let Pass { plan, answers, .. } = self.plan();
+        let (now, history) = (self.facts.now, &mut self.facts.history);
+        history.note_answers(&answers);
+        history.seen = plan.seen;
+        history.attempts.retain(|(id, _), _| !plan.removed.contains_key(id));
+        plan.actions.iter().for_each(|action| history.note(action, now, reply.map(failure)));
+        self.facts.previous = plan.status;
+        self.facts.now += SignedDuration::from_secs(seconds);
+        self
+    }
+
+    pub fn later(self, seconds: i64) -> Self {
+        self.after(seconds, None)
+    }
+
+    pub fn plan(&self) -> Pass {
+        let (mut facts, mut asked) = (self.facts.clone(), Vec::new());
+        loop {
+            match plan::plan(&facts, &self.policy) {
+                Ok(plan) => return Pass { plan, asked, answers: facts.answers },
+                Err(need) => {
+                    assert!(!asked.contains(&need), "asked twice for {need:?}");
+                    self.answer(&need, &mut facts.answers);
+                    asked.push(need);
+                }
+            }
+        }
+    }
+
+    fn answer(&self, need: &Need, answers: &mut Answers) {
+        fn reply<T: Clone>(class: Option<Class>, value: &T) -> Option<Answer<T>> {
+            Some(class.map_or_else(|| Ok(value.clone()), |class| Err(failure(class))))
+        }
+        let class = self.failing.filter(|(failing, _)| *failing == topic(need)).map(|(_, class)| class);
+        match need {
+            Need::Workload => answers.workload = reply(class, &self.workload),
+            Need::Neighbours { .. } => answers.neighbours = reply(class, &self.neighbours),
+            Need::Aws(_, Question::Vpc) => answers.vpc = reply(class, &self.lookup),
+            Need::Aws(_, Question::Eks { .. }) => answers.eks = reply(class, &self.eks),
+            Need::Aws(_, Question::Network) => answers.network = reply(class, &self.network),
+            Need::Aws(_, Question::Obstacles) => answers.obstacles = Some(self.obstacles.clone()),
+            Need::Aws(_, Question::Instances { .. }) => {
+                answers.instances = reply(class, &Instances { asked_at: self.facts.now, all: self.instances.clone() })
+            }
+            Need::Aws(_, Question::Protection { instances }) => {
+                answers.protection.extend(instances.iter().map(|id| (id.clone(), self.protected.clone())))
+            }
+            Need::Aws(_, Question::GatewayRoutes { attachments, prefix_list, .. }) => {
+                let tables = attachments.iter().map(|(id, _)| (id.clone(), self.gateway_tables.clone())).collect();
+                let prefix_list = prefix_list.as_ref().map(|_| self.prefix_list.clone());
+                answers.gateway_routes = Some(GatewayRoutes { tables, prefix_list });
+            }
+        }
+    }
+}
+
+fn topic(need: &Need) -> &'static str {
+    match need {
+        Need::Workload => "workload",
+        Need::Neighbours { .. } => "neighbours",
+        Need::Aws(_, Question::Vpc) => "vpc",
+        Need::Aws(_, Question::Eks { .. }) => "eks",
+        Need::Aws(_, Question::Instances { .. }) => "instances",
+        Need::Aws(_, Question::Protection { .. }) => "protection",
+        Need::Aws(_, Question::Network) => "network",
+        Need::Aws(_, Question::GatewayRoutes { .. }) => "gateway",
+        Need::Aws(_, Question::Obstacles) => "obstacles",
+    }
+}
+
+/// A plan, and the questions that led to it. Its assertions chain.
+pub struct Pass {
+    pub plan: Plan,
+    pub asked: Vec<Need>,
+    answers: Answers,
+}
+
+impl Pass {
+    pub fn topics(&self) -> Vec<&'static str> {
+        self.asked.iter().map(topic).collect()
+    }
+
+    pub fn operations(&self) -> Vec<&'static str> {
+        self.plan.actions.iter().map(|action| action.change.operation()).collect()
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Resource> {
+        self.plan.status.resources.iter().find(|resource| resource.id == id)
+    }
+
+    #[track_caller]
+    pub fn check(&self, holds: bool, wanted: impl std::fmt::Debug) -> &Self {
+        assert!(holds, "wanted {wanted:?} of {:#?}", self.plan);
+        self
+    }
+
+    /// It changes exactly these resources.
+    #[track_caller]
+    pub fn changes(&self, ids: &[&str]) -> &Self {
+        let changed: std::collections::BTreeSet<&str> = self.plan.actions.iter().map(|action| &*action.id).collect();
+        self.check(changed == ids.iter().copied().collect(), ("changes to", ids))
+    }
+
+    #[track_caller]
+    pub fn lists(&self, id: &str, verdict: Verdict) -> &Self {
+        self.check(self.find(id).is_some_and(|resource| resource.verdict == verdict), (id, verdict))
+    }
+
+    #[track_caller]
+    pub fn omits(&self, id: &str) -> &Self {
+        self.check(self.find(id).is_none(), ("no mention of", id))
+    }
+
+    /// The evidence, likely owner or next step of `id` has `words`.
+    #[track_caller]
+    pub fn explains(&self, id: &str, words: &str) -> &Self {
+        let text = self.find(id).map(|it| format!("{} {:?} {:?}", it.evidence, it.likely_owner, it.next_step));
+        self.check(text.is_some_and(|text| text.contains(words)), (id, words))
+    }
+
+    #[track_caller]
+    pub fn says(&self, phase: Phase, reason: &str) -> &Self {
+        self.check(self.plan.status.phase == phase && self.plan.status.reason == reason, (phase, reason))
+    }
+
+    #[track_caller]
+    pub fn mentions(&self, words: &str) -> &Self {
+        self.check(self.plan.status.message.contains(words), ("a message with", words))
+    }
+
+    #[track_caller]
+    pub fn gate(&self, step: Step, truth: Truth) -> &Self {
+        self.check(self.plan.status.condition(step).is_some_and(|it| it.status == truth), (step, truth))
+    }
+
+    /// What it does to the holds of the network owner, the Cluster and the record.
+    #[track_caller]
+    pub fn holds(&self, wanted: [Hold; 3]) -> &Self {
+        let holds = self.plan.holds;
+        self.check([holds.owner, holds.cluster, holds.record] == wanted, wanted)
+    }
+
+    /// It changes nothing in AWS, and keeps the Cluster.
+    #[track_caller]
+    pub fn stands_still(&self) -> &Self {
+        self.changes(&[]).check(self.plan.holds.cluster != Hold::Drop && self.plan.ending.is_none(), "no release")
+    }
+
+    #[track_caller]
+    pub fn completes(&self) -> &Self {
+        let done = self.plan.ending == Some(Ending::Completed) && self.plan.holds.cluster == Hold::Drop;
+        self.changes(&[]).says(Phase::Released, "Completed").check(done, "a release")
+    }
+
+    /// In seconds.
+    #[track_caller]
+    pub fn looks_again(&self, pause: Option<u64>) -> &Self {
+        self.check(self.plan.look_again == pause.map(std::time::Duration::from_secs), ("a pause of", pause))
+    }
+}
