@@ -13,7 +13,7 @@ use crate::{
     },
     plan::holds::{Kinship, kinship},
 };
-use futures::future::{OptionFuture, try_join_all};
+use futures::future::{OptionFuture, join_all};
 use jiff::Timestamp;
 use kube::api::{Api, ApiResource, DynamicObject, ListParams};
 use std::sync::Arc;
@@ -134,8 +134,10 @@ impl Kube {
 
     /// What is left of the cluster's machines, pools and control plane.
     pub async fn workload(&self, key: &Key, cluster: &Cluster) -> Answer<Workload> {
-        let lists = try_join_all(resource::WORKLOAD.map(|res| self.labelled(res, key)));
-        let (lists, control_plane) = tokio::try_join!(lists, self.control_plane(key, cluster.control_plane.as_ref()))?;
+        let lists = join_all(resource::WORKLOAD.map(|res| self.labelled(res, key)));
+        let (lists, control_plane) = tokio::join!(lists, self.control_plane(key, cluster.control_plane.as_ref()));
+        // The first failure in order, not in time: a message that varied would cost a struggling server a write each pass.
+        let (lists, control_plane) = (lists.into_iter().collect::<Answer<Vec<_>>>()?, control_plane?);
         let needs_owner = resource::WORKLOAD
             .iter()
             .zip(&lists)

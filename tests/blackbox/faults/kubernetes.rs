@@ -1,6 +1,14 @@
 //! The API server refuses, hangs, restarts and forgets.
 
-use std::{collections::HashSet, sync::Mutex, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+    thread,
+    time::Duration,
+};
 
 use sandbox::k8s::{Object, Treatment};
 use serde_json::json;
@@ -118,6 +126,27 @@ fn machines_that_cannot_be_listed_are_not_taken_for_gone() {
     world.assert_no_change_for_a_while();
     world.proxy.heal();
     cluster.wait_gone();
+}
+
+#[test]
+fn a_server_that_fails_every_list_is_not_burdened_with_status_writes() {
+    let world = World::new();
+    let cluster = world.cluster("overloaded");
+    world.operator(&[]);
+    cluster.wait_held();
+    // Each pass hears of a different list's failure first.
+    let count = AtomicU64::new(0);
+    world.proxy.before(move |request| {
+        if !request.query.contains("labelSelector") {
+            return Treatment::Forward;
+        }
+        thread::sleep(Duration::from_millis(count.fetch_add(1, Ordering::Relaxed) % 5 * 30));
+        Treatment::Refuse(500)
+    });
+    cluster.stall(Kind::Cluster);
+    cluster.delete();
+    let version = cluster.wait_phase("NeedsAttention").resource_version().to_owned();
+    wait::throughout(A_WHILE * 2, "the record rests", || cluster.record().unwrap().resource_version() == version);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Far longer than any storm, so what is still waiting then hangs without a fault to blame.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(180);
 
 #[derive(Clone, Copy, Debug)]
 enum Deletion {
@@ -42,7 +42,10 @@ impl Case {
     pub fn build(sandbox: &Sandbox, index: usize, mut rng: Rng) -> Self {
         let owned = rng.bool();
         let cluster = sandbox.cluster(blueprint(index, owned, &mut rng));
-        cluster.behave(|behaviour| behaviour.hasty_pool = rng.bool());
+        cluster.behave(|behaviour| {
+            behaviour.hasty_pool = rng.bool();
+            behaviour.flip = behaviour.flip.filter(|_| rng.u8(..4) == 0);
+        });
         let deletions =
             [Deletion::Plain, Deletion::Plain, Deletion::Uninstall, Deletion::Foreground, Deletion::WhilePaused];
         let mut case = Self {
@@ -135,7 +138,7 @@ impl Case {
         }
         if let Some(blocker) = &self.blocker {
             expect(&format!("named its blocker {blocker}"), &|| {
-                thread::sleep(Duration::from_millis(300));
+                thread::sleep(Duration::from_millis(500));
                 cluster
                     .record()
                     .is_some_and(|record| record.phase() == "NeedsAttention" && record.verdict(blocker) == "Blocking")
@@ -144,7 +147,10 @@ impl Case {
             sandbox.aws.vanish(blocker);
         }
         expect("finished", &|| cluster.is_gone())?;
-        expect("let go of its record", &|| cluster.holds().is_empty())
+        expect("let go of its record", &|| {
+            thread::sleep(Duration::from_millis(300));
+            cluster.holds().is_empty()
+        })
     }
 }
 

@@ -25,7 +25,7 @@ use crate::{
     k8s::ControlPlane,
 };
 
-const FLAGS: [&str; 4] = ["--allow", "instances", "--call-timeout", "2s"];
+const FLAGS: [&str; 3] = ["--allow=instances", "--call-timeout=4s", "--max-poll=2s"];
 
 /// Held to write by a restart of the API server, so that it never hits the creation of a round's objects.
 static BUILDING: RwLock<()> = RwLock::new(());
@@ -106,7 +106,7 @@ impl Round {
         drop(building);
 
         let supervisor = Supervisor::default();
-        let storm = Storm::start(&sandbox, &supervisor, rng.fork());
+        let storm = Storm::start(&sandbox, &supervisor, self.clusters, rng.fork());
         let mut restart = self.restarts_api_server.then(|| Instant::now() + Duration::from_millis(rng.u64(1000..4000)));
         let mut tally = Tally::default();
         thread::scope(|scope| {

@@ -1,9 +1,9 @@
-//! The faults of one round. They rage for some seconds, and then stop.
+//! The faults of one round. They rage for about as many calls as its teardowns need, and then stop.
 
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicIsize, AtomicUsize, Ordering},
     },
     time::{Duration, Instant},
 };
@@ -19,6 +19,8 @@ use crate::{
 
 /// Shorter than `--settle`, which is the operator's allowance for stale reads.
 const STALENESS: Duration = Duration::from_millis(250);
+
+const LONGEST: Duration = Duration::from_secs(60);
 
 const AWS_FAULTS: [Fault; 9] = [
     Fault::Throttle,
@@ -50,6 +52,8 @@ struct Weather {
     supervisor: Supervisor,
     /// It starts once no stale read can show a time before the estates were built.
     period: std::ops::Range<Instant>,
+    /// How many more calls it can hit. Counting calls, not seconds, gives a slow machine the same weather.
+    calls_left: AtomicIsize,
     aws_faults: Vec<Fault>,
     kubernetes_faults: Vec<Treatment>,
     /// The chance of a fault in a read. Changes and writes are fewer, and get five times as many.
@@ -60,11 +64,12 @@ struct Weather {
 }
 
 impl Storm {
-    pub fn start(sandbox: &Sandbox, supervisor: &Supervisor, mut rng: Rng) -> Self {
+    pub fn start(sandbox: &Sandbox, supervisor: &Supervisor, clusters: usize, mut rng: Rng) -> Self {
         let start = Instant::now() + STALENESS;
         // Each round has only some kinds of fault, so that the mild ones are not drowned by the drastic.
         let weather = Arc::new(Weather {
-            period: start..start + Duration::from_millis(rng.u64(6000..14_000)),
+            period: start..start + LONGEST,
+            calls_left: AtomicIsize::new((clusters * rng.usize(120..300)).cast_signed()),
             aws_faults: AWS_FAULTS.into_iter().filter(|_| rng.bool()).collect(),
             kubernetes_faults: KUBERNETES_FAULTS.into_iter().filter(|_| rng.bool()).collect(),
             fault_rate: [0.01, 0.03, 0.06][rng.usize(..3)],
@@ -103,7 +108,9 @@ impl Storm {
 
 impl Weather {
     fn chance(&self, rate: f64) -> bool {
-        self.period.contains(&Instant::now()) && self.rng.lock().f64() < rate
+        self.period.contains(&Instant::now())
+            && self.calls_left.load(Ordering::Relaxed) > 0
+            && self.rng.lock().f64() < rate
     }
 
     fn kills(&self, share: f64) -> bool {
@@ -115,6 +122,7 @@ impl Weather {
     }
 
     fn pick<T: Copy>(&self, faults: &[T], writes: bool) -> Option<T> {
+        self.calls_left.fetch_sub(1, Ordering::Relaxed);
         let rate = self.fault_rate * if writes { 5.0 } else { 1.0 };
         let fault = self.chance(rate).then(|| self.rng.lock().choice(faults).copied())??;
         self.faults.fetch_add(1, Ordering::Relaxed);

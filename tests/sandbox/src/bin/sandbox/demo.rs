@@ -20,6 +20,7 @@ const GATES: [(&str, &str); 4] = [
     ("InstancesTerminated", "gate 3 open: every instance is terminated"),
     ("ProviderDone", "gate 4 open: CAPA's finalizer is gone"),
 ];
+const EXCEPTION: &str = "gate 4 ajar: CAPA is deleting the network, so what is in its way may go";
 
 pub fn run(program: &Path) -> Result<()> {
     let sandbox = start(program)?;
@@ -30,7 +31,7 @@ pub fn run(program: &Path) -> Result<()> {
 
     let fouls = sandbox.finish();
     ensure!(fouls.is_empty(), "the referee objects: {fouls:#?}");
-    let changes = sandbox.aws.changes().len();
+    let changes = sandbox.aws.changes().iter().map(|call| call.touched.len()).sum::<usize>();
     println!("\nThe referee checked all {changes} changes in AWS: none came early, none hit a stranger.");
     println!("`make sandbox` leaves this running for you to explore.");
     Ok(())
@@ -99,12 +100,14 @@ fn facts(sandbox: &Sandbox, operator: &Operator, cluster: &Workload) -> Vec<Stri
     for write in sandbox.proxy.writes().iter().filter(|write| write.is_for(&cluster.name) && write.status == Some(200))
     {
         let status = &write.body["status"];
-        for condition in status["conditions"].as_array().into_iter().flatten() {
-            let gate = GATES.iter().find(|(name, _)| condition["type"] == *name && condition["status"] == "True");
-            facts.extend(gate.map(|(_, text)| (*text).to_owned()));
-            if condition["reason"] == "Unblocking" {
-                facts.push("gate 4, exception: CAPA is stuck on what is ours to remove".into());
+        for (gate, text) in GATES {
+            let mut conditions = status["conditions"].as_array().into_iter().flatten();
+            let Some(condition) = conditions.find(|condition| condition["type"] == gate) else { break };
+            if condition["status"] != "True" {
+                facts.extend((condition["reason"] == "Unblocking").then(|| EXCEPTION.into()));
+                break;
             }
+            facts.push(text.into());
         }
         if let (Some("Waiting"), Some(what)) = (status["phase"].as_str(), status["waitingFor"].as_str()) {
             facts.push(format!("waiting for {what}"));

@@ -1,12 +1,17 @@
 //! Plays rounds of the soak side by side, and adds them up.
 
-use std::{num::NonZeroUsize, path::Path, thread, time::Instant};
+use std::{
+    num::NonZeroUsize,
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use parking_lot::Mutex;
 use sandbox::{
-    k8s::{ControlPlane, Crds},
+    k8s::{ControlPlane, Crds, Kind},
     soak::{Round, Tally},
 };
 
@@ -21,8 +26,8 @@ pub struct Options {
     /// Play only the round with this seed
     #[arg(long, value_name = "SEED", conflicts_with_all = ["seed", "teardowns"])]
     replay: Option<u64>,
-    /// How many rounds run at once
-    #[arg(long, default_value = "5")]
+    /// The most rounds that run at once; a busy machine runs fewer
+    #[arg(long, default_value = "12")]
     parallel: NonZeroUsize,
 }
 
@@ -40,7 +45,10 @@ pub fn run(operator: &Path, options: &Options) -> Result<()> {
 
     let plane = ControlPlane::start(Crds::default())?;
     let (start, rounds, total) = (Instant::now(), Mutex::new(rounds.into_iter()), Mutex::new(Tally::default()));
-    let next = || rounds.lock().next();
+    let next = || {
+        let mut rounds = rounds.lock();
+        rounds.next().inspect(|_| wait_for_spare_capacity(&plane))
+    };
     let work = || -> Result<()> {
         while let Some(round) = next() {
             let (tally, report) = round.play(&plane, operator)?;
@@ -65,4 +73,16 @@ pub fn run(operator: &Path, options: &Options) -> Result<()> {
     println!("\nSeed {first}, {} s\n{total}", start.elapsed().as_secs());
     ensure!(total.is_clean(), "the soak found faults; replay one with: make soak ARGS='--replay <seed>'");
     Ok(())
+}
+
+/// Waits until the API server has answered promptly for a second. Under more load than the machine can carry, calls
+/// run into the operator's short deadline and a round would look hung.
+fn wait_for_spare_capacity(plane: &ControlPlane) {
+    let (start, mut prompt) = (Instant::now(), 0);
+    while prompt < 5 && start.elapsed() < Duration::from_secs(30) {
+        thread::sleep(Duration::from_millis(200));
+        let asked = Instant::now();
+        plane.kube.get(Kind::Namespace, "", "default");
+        prompt = if asked.elapsed() < Duration::from_millis(80) { prompt + 1 } else { 0 };
+    }
 }

@@ -1,9 +1,9 @@
 //! A sandbox to explore by hand.
 
-use std::{env, fmt::Write, fs, path::Path, thread};
+use std::{env, fmt::Write, fs, path::Path, thread, time::Duration};
 
 use anyhow::{Context, Result};
-use sandbox::{Blueprint, names, process};
+use sandbox::{Blueprint, aws::Delays, names, process};
 
 use crate::{cluster_with_endpoints, start};
 
@@ -12,9 +12,7 @@ pub fn run(program: &Path) -> Result<()> {
     let sandbox = start(program)?;
     let private = sandbox.cluster(Blueprint::new("private").private());
     let stuck = cluster_with_endpoints(&sandbox, Blueprint::new("stuck").annotate(names::ORDER, "strict"));
-    sandbox
-        .aws
-        .configure(|settings| settings.delays = sandbox::aws::Delays::uniform(std::time::Duration::from_secs(2)));
+    sandbox.aws.configure(|settings| settings.delays = Delays::uniform(Duration::from_secs(2)));
     let operator = sandbox.operator(&["--settle", "2s", "--max-poll", "2s"]);
     private.wait_held();
     stuck.wait_held();
