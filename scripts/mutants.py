@@ -150,7 +150,11 @@ def build() -> tuple[str, list[Mutant]]:
     root = tree / "tests/planner/src/lib.rs"
     root.write_text(f'#![allow(unused_parens)]\n{root.read_text()}#[path = "../mutants/switch.rs"]\nmod switch;\n')
     cargo = ("cargo", "test", "--locked", "--no-run", "-p", "planner-check", "--target-dir", str(WORK / "target"))
-    flags = ("-j1", "--config=profile.dev.package.planner-check.opt-level=0", "--message-format=json-render-diagnostics")
+    flags = (
+        "-j1",
+        "--config=profile.dev.package.planner-check.opt-level=0",
+        "--message-format=json-render-diagnostics",
+    )
     messages = subprocess.check_output((*cargo, *flags), cwd=tree, text=True)
     return next(filter(None, (json.loads(line).get("executable") for line in messages.splitlines()))), mutants
 

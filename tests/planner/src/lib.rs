@@ -8,6 +8,7 @@ mod model;
 #[path = "../../../src/plan/mod.rs"]
 mod plan;
 
+mod check;
 mod estate;
 mod rules;
 mod scene;

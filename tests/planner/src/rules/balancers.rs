@@ -95,3 +95,21 @@ fn the_record_remembers_a_bounded_number_of_balancers() {
     let pass = borrowed().but(|scene| scene.network.balancers = many).plan();
     assert_eq!(pass.plan.status.progress.balancers.len(), 500);
 }
+
+#[test]
+fn capas_own_balancers_are_left_to_it_until_it_reaches_the_network() {
+    let site = |scene: Scene| scene.with(balancer(NLB, &[]).capas()).with(target_group(TARGETS, &[]).capas());
+    let early = || unblocking().owner(|owner| owner.network_stage = false);
+    site(early()).plan().lists(NLB, CLEARS).lists(TARGETS, CLEARS).says(WAITING, "ProviderPresent");
+    site(early()).on_cluster("keep", TARGETS).plan().lists(TARGETS, Leave);
+    early().with(ours()).plan().lists(NLB, Remove);
+    site(owned()).plan().changes(&[NLB, TARGETS]);
+}
+
+#[test]
+fn with_the_collector_off_a_services_balancer_is_in_capas_way_for_good() {
+    let scene =
+        owned().with(balancer(NLB, &[]).collected().tag(SERVICE, "shop/web")).on_owner(names::COLLECTOR, "false");
+    let cleared = scene.later(1).but(|scene| scene.network.balancers.clear());
+    assert!(cleared.plan().plan.wake_provider.is_some());
+}

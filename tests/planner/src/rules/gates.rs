@@ -112,7 +112,12 @@ fn on_eks_gate_2_asks_aws_for_the_control_plane() {
     }
     eks("active", Some("vpc-00000002")).plan().changes(&[ATTACHMENT]);
     eks("deleting", Some(VPC)).provider_done().plan().says(WAITING, "ControlPlanePresent");
-    eks("active", Some(VPC)).provider_done().plan().stands_still().says(NeedsAttention, "ControlPlanePresent");
+    eks("active", Some(VPC))
+        .provider_done()
+        .plan()
+        .stands_still()
+        .says(NeedsAttention, "ControlPlanePresent")
+        .mentions("person");
     let nameless = eks("active", None).owner(|owner| owner.eks_cluster_name = None);
     nameless.plan().stands_still().says(NeedsAttention, "UnreadableObject");
 }
@@ -241,4 +246,13 @@ fn a_preview_looks_past_shut_gates_and_changes_nothing() {
     let own_vpc = live().but(|scene| scene.lookup.vpc = Some(vpc().capas()));
     own_vpc.with(endpoint(ENDPOINT, &[])).preview().plan().lists(ENDPOINT, Remove);
     borrowed().cluster(|cluster| cluster.paused = true).machine().preview().plan().says(WAITING, "Paused");
+}
+
+#[test]
+fn a_preview_says_whether_the_gates_would_let_the_operator_act() {
+    ready().preview().plan().says(Cleaning, "Removable");
+    ready().progress(|progress| progress.quiet_since = None).preview().plan().says(WAITING, "Settling");
+    let provider = |scene: Scene| scene.plan().plan.status.condition(Step::Provider).unwrap().reason.clone();
+    assert_eq!(provider(eks("deleting", None)), "ProviderPresent");
+    assert_eq!([owned(), borrowed(), live()].map(|it| it.plan().plan.owns_vpc), [Some(true), Some(false), None]);
 }

@@ -110,3 +110,26 @@ fn strict_order_sees_no_deadlock_in_what_capa_will_delete_itself() {
     strict().with(group(SG, &[]).collected()).plan().stands_still().says(WAITING, "ProviderPresent");
     strict().with(ours(SG, &[])).plan().says(NeedsAttention, "StrictOrder");
 }
+
+#[test]
+fn a_group_is_not_edited_while_one_that_names_it_may_yet_stay() {
+    let mutual = borrowed().with(ours(SG, &[SG_2])).with(ours(SG_2, &[SG]));
+    let pass = mutual.with(service_eni(ENI, "ELB net/unknown/1", &[SG])).plan();
+    pass.stands_still().lists(SG, Remove).lists(SG_2, Remove);
+}
+
+#[test]
+fn what_we_leave_in_capas_way_says_which_group_it_pins() {
+    let pinning = |scene: Scene| scene.with(group(SG, &[]).capas()).with(group(SG_2, &[SG]).kept()).plan();
+    let pass = pinning(unblocking());
+    pass.lists(SG, CLEARS).explains(SG_2, "must go before CAPA").explains(SG_2, "Revoke its rule");
+    pass.explains(SG_2, "named web");
+    pinning(owned()).explains(SG_2, "Stop keeping it");
+    let unrelated = [
+        unblocking().with(group(SG, &[]).capas()).with(idle_eni(ENI, &[SG])),
+        borrowed().with(group(SG, &[]).collected()).with(idle_eni(ENI, &[SG]).kept()),
+    ];
+    for scene in unrelated {
+        assert!(!scene.plan().find(ENI).unwrap().evidence.contains("CAPA"));
+    }
+}

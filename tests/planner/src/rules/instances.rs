@@ -119,3 +119,21 @@ fn a_preview_tells_machines_instances_from_strays() {
     preview(stray()).plan().lists(NODE, Blocking);
     preview(stray()).also_remove("instances").plan().changes(&[]).lists(NODE, Remove);
 }
+
+#[test]
+fn strict_order_does_not_concern_instances() {
+    let scene = owned().with(stray()).also_remove("instances").on_cluster("order", "strict");
+    scene.preview().plan().lists(NODE, Remove);
+}
+
+#[test]
+fn instances_are_accounted_for_before_the_sweep_begins() {
+    let ended = opted_in(stray()).later(1).but(|scene| scene.instances.clear());
+    ended.plan().says(WAITING, "Settling").lists(NODE, Removed);
+    borrowed()
+        .machine()
+        .with(instance(NODE).but(|it| it.managed = true))
+        .plan()
+        .lists(NODE, Leave)
+        .explains(NODE, "Auto Mode");
+}

@@ -14,6 +14,7 @@ mod retries;
 mod routes;
 mod target;
 mod tenants;
+mod wording;
 
 use crate::{
     estate::*,

@@ -115,3 +115,11 @@ fn a_neighbour_that_nobody_tracks_is_waited_for_only_while_it_has_instances() {
             .lists(ATTACHMENT, Leave);
     }
 }
+
+#[test]
+fn only_tenants_are_expected_to_leave_with_a_neighbour() {
+    let protected = balancer(NLB, &[]).marked().but(|it| it.protected = true);
+    let pass = borrowed().with(leaving("green", &[])).with(instance(NODE)).with(protected).plan();
+    pass.completes().lists(NODE, CLEARS).lists(NLB, Leave);
+    owned().with(neighbour("green")).plan().looks_again(Some(2));
+}

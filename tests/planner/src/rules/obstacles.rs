@@ -73,3 +73,13 @@ fn capa_is_woken_once_when_the_last_blocker_has_gone() {
     ];
     assert_eq!(quiet.map(wakes), [const { None }; 5]);
 }
+
+#[test]
+fn only_what_stood_in_capas_way_delays_or_causes_the_wake_up() {
+    let gone = |scene: Scene| scene.later(1).but(|it| it.network.endpoints.retain(|it| it.common.id != ENDPOINT));
+    let pinning = unblocking().with(group(SG, &[]).capas()).with(endpoint(ENDPOINT, &[SG]).marked());
+    assert!(gone(pinning.with(endpoint("vpce-00000002", &[]))).plan().plan.wake_provider.is_some());
+    let capas = owned().with(endpoint(ENDPOINT, &[]).capas().state("deleting"));
+    assert_eq!(capas.clone().later(1).plan().plan.status.progress.cleared_at, None);
+    assert!(gone(capas).plan().plan.wake_provider.is_some());
+}

@@ -56,3 +56,29 @@ fn a_status_stored_by_the_first_release_still_opens_whole() {
     let resumed = ready().on_eks().owner_gone().but(|scene| scene.facts.previous = status.clone());
     resumed.plan().stands_still().says(NeedsAttention, "TargetChanged");
 }
+
+#[test]
+fn each_removal_is_counted_once_and_keeps_its_evidence() {
+    let both = owned().with(attachment(ATTACHMENT)).with(endpoint(ENDPOINT, &[]).marked());
+    let routed = both.with(table(TABLE, &[(CIDR, GATEWAY)])).later(1);
+    let history = routed.facts.history.clone();
+    let gone = routed.but(|scene| scene.network = Network::default());
+    let pass = gone.plan();
+    pass.explains(ENDPOINT, "tagged").explains(ATTACHMENT, "in the VPC").lists("rtb-00000001/10.0.0.0/16", Removed);
+    gone.clone().but(|it| it.network.route_tables = Err(failure(Class::Denied))).plan().lists(ENDPOINT, Removed);
+    let again = gone.later(1).but(|scene| scene.facts.history = history);
+    for scene in [again.clone(), again.clone().machine()] {
+        let status = scene.plan().plan.status;
+        assert_eq!((status.progress.removed, status.resources.len()), (3, 3));
+    }
+    assert_eq!(again.with(endpoint(ENDPOINT, &[])).plan().plan.status.resources.len(), 3);
+
+    let refused = ready().after(60, Some(Class::Denied)).after(1, Some(Class::Denied));
+    refused.but(|scene| scene.network.endpoints.clear()).plan().omits(ENDPOINT);
+}
+
+#[test]
+fn a_removal_beyond_the_list_is_progress() {
+    let steady = crowded(crowded(owned(), 300).later(1), 200).later(45 * 60);
+    crowded(steady, 199).plan().says(Cleaning, "Removing");
+}

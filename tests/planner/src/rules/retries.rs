@@ -101,3 +101,24 @@ fn a_refused_write_to_kubernetes_is_shown_and_stops_no_sweep() {
     troubled(live()).looks_again(Some(2));
     troubled(owned().with(instance(NODE))).says(NeedsAttention, "Blocked").mentions("webhook");
 }
+
+#[test]
+fn recreation_is_told_from_resources_that_come_free_or_are_tagged_late() {
+    let rounds = |scene: Scene| scene.plan().plan.status.progress.recreations.len();
+    let tagged_late = ready().later(1).with(endpoint("vpce-00000002", &[])).later(1).also_remove("vpce-00000002");
+    assert_eq!(rounds(tagged_late), 1);
+    let lingering = service_eni(ENI_2, "ELB net/Web/50dc", &[]).marked();
+    assert_eq!(rounds(borrowed().with(idle_eni(ENI, &[]).marked()).later(1).with(lingering)), 0);
+    let waiting = borrowed().with(endpoint(ENDPOINT, &[SG]).marked()).with(group(SG, &[]).marked());
+    assert_eq!(rounds(waiting.later(1).with(group(SG_2, &[]).marked())), 0);
+    recreated(3).with(endpoint(ENDPOINT, &[])).plan().lists(ENDPOINT, Leave).mentions("created anew");
+}
+
+#[test]
+fn the_pace_is_that_of_the_most_urgent_thing() {
+    let blocked = owned().with(instance(NODE)).with(group(SG, &[]).marked());
+    blocked.plan().says(NeedsAttention, "Blocked").looks_again(Some(1));
+    blocked.later(1).plan().looks_again(Some(1));
+    borrowed().machine().on_cluster("order", "now").later(60).plan().looks_again(Some(6));
+    unblocking().later(5).later(5).plan().looks_again(Some(30));
+}

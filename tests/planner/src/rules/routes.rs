@@ -83,7 +83,7 @@ fn an_attachment_that_stays_keeps_the_routes_that_it_may_need() {
     scene(owned(), GATEWAY).plan().changes(&[STATIC]).lists(ROUTE, Leave);
     let leaver = service_eni(ENI, "ELB net/unknown/1", &[]);
     scene(owned(), "tgw-00000002").also_remove(ATTACHMENT).with(leaver).plan().lists(ROUTE, Leave);
-    scene(owned(), GATEWAY).on_cluster("keep", TABLE).plan().explains(ROUTE, "kept by the keep annotation; a route");
+    assert!(scene(owned(), GATEWAY).on_cluster("keep", TABLE).plan().find(ROUTE).unwrap().evidence.starts_with("kept"));
 }
 
 #[test]
@@ -159,4 +159,33 @@ fn an_endpoint_goes_after_the_routes_that_target_it() {
         let kept = site(endpoint).with(table("rtb-00000002", &[(AWAY, ENDPOINT)]).kept());
         kept.plan().completes().lists(ENDPOINT, Leave);
     }
+}
+
+#[test]
+fn a_gateway_endpoint_does_not_take_unread_routes_with_it_lightly() {
+    let unread = |gateway, class| {
+        let scene = borrowed().with(endpoint(ENDPOINT, &[]).marked().but(|it| it.gateway = gateway));
+        scene.but(|scene| scene.network.route_tables = Err(failure(class)))
+    };
+    unread(true, Class::Other).plan().stands_still();
+    unread(true, Class::Denied).plan().changes(&[ENDPOINT]);
+    unread(true, Class::Denied).on_cluster("keep", "routes").plan().completes().lists(ENDPOINT, Leave);
+    unread(false, Class::Other).on_cluster("keep", "routes").plan().changes(&[ENDPOINT]);
+}
+
+#[test]
+fn routes_stay_when_somebody_else_detaches_a_kept_attachment() {
+    detached(routed(unblocking()).provider_done().on_cluster("keep", ATTACHMENT).later(1)).plan().completes();
+}
+
+#[test]
+fn a_static_route_that_was_left_is_listed_until_a_search_shows_it_gone() {
+    let kept = with_static_route(routed(owned())).on_cluster("keep", "routes").after(60, Some(Class::Busy));
+    detached(kept.clone()).plan().lists(STATIC, Leave);
+    let emptied =
+        kept.but(|it| (it.gateway_tables, it.network.route_tables) = (Ok(vec![table(TABLE, &[])]), Ok(vec![])));
+    emptied.plan().omits(STATIC).omits(ROUTE);
+    detached(emptied.clone()).plan().omits(ROUTE);
+    emptied.machine().plan().lists(ROUTE, Leave);
+    detached(owned().with(attachment(ATTACHMENT).kept()).later(1)).plan().omits(ATTACHMENT);
 }

@@ -120,3 +120,8 @@ fn a_new_owner_of_the_same_name_is_not_the_deleting_clusters() {
     assert_eq!(target(&newcomer(live())).owner_uid, "owner-2");
     assert_eq!(target(&newcomer(unseen().cluster_deleted())).owner_uid, "owner-2");
 }
+
+#[test]
+fn a_target_that_failed_its_check_stays_unchecked() {
+    unseen().failing("vpc", Class::Denied).later(1).plan().holds([AsItIs; 3]).says(NeedsAttention, "AccessDenied");
+}

@@ -12,7 +12,7 @@ fn typed(interface_type: &str, description: &str) -> Interface {
 #[test]
 fn every_sign_of_a_tenant_keeps_the_attachment_and_is_named() {
     let lambda = "AWS Lambda VPC ENI-resize-0b1c2d3e-aaaa-bbbb-cccc-0123456789ab";
-    let long_lambda = "AWS Lambda VPC ENI-resize-all-of-the-pictures-in-our-whole-archive";
+    let long_lambda = "AWS Lambda VPC ENI-resize-pictures-from-that-huge-wholearchive";
     let hex_lambda = format!("AWS Lambda VPC ENI-{}", "a".repeat(40));
     let service = |text: &str| attached().with(service_eni(ENI, text, &[]));
     let tenants = [
@@ -22,7 +22,7 @@ fn every_sign_of_a_tenant_keeps_the_attachment_and_is_named() {
         (attached().with(balancer(NLB, &[])), NLB, "not marked"),
         (attached().with(idle_eni(ENI, &[]).account(STRANGER)), ENI, STRANGER),
         (attached().with(typed("lambda", lambda)), ENI, "Lambda function resize\""),
-        (service(long_lambda), ENI, "whole-archive\""),
+        (service(long_lambda), ENI, "wholearchive\""),
         (service(&hex_lambda), ENI, &hex_lambda[19..]),
         (service("RDSNetworkInterface"), ENI, "RDS database"),
         (service("RDSNetworkInterface").also_remove(ENI), ENI, "RDS database"),
@@ -146,4 +146,15 @@ fn a_tenant_on_its_way_out_makes_the_attachment_wait_rather_than_stay() {
 fn an_instance_elsewhere_or_terminated_is_no_tenant() {
     attached().with(instance(NODE).vpc("vpc-00000002")).plan().changes(&[ATTACHMENT]).omits(NODE);
     attached().with(instance(NODE).state("terminated")).plan().changes(&[ATTACHMENT]).omits(NODE);
+}
+
+#[test]
+fn the_clusters_own_interface_in_mid_change_is_no_tenant() {
+    attached().with(idle_eni(ENI, &[]).marked().state("detaching")).plan().changes(&[ATTACHMENT]);
+}
+
+#[test]
+fn plumbing_that_is_not_ours_is_never_waited_for() {
+    owned().provider_done().with(typed("nat_gateway", "nat-0a")).plan().completes();
+    owned().with(typed("vpc_endpoint", "vpce-0a").kept()).plan().lists(ENI, CLEARS);
 }

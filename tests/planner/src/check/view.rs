@@ -1,0 +1,128 @@
+//! What the operator would read if it looked at the world now.
+
+use super::{operator::Operator, world::*};
+use crate::{
+    estate::*,
+    model::{cloud::*, facts::*, names, policy::*, status::Status},
+    plan::holds::{Kinship, kinship},
+    scene::{Part, START, Scene, neighbour, unseen},
+};
+
+fn meta(object: Object, base: Meta) -> Meta {
+    let mut finalizers = if object.theirs { base.finalizers } else { Vec::new() };
+    finalizers.extend(object.held.then(|| names::FINALIZER.to_owned()));
+    let annotation = object.note.map(|note| match note {
+        Note::Keep => (names::KEEP, ENDPOINT),
+        Note::Strict => (names::ORDER, "strict"),
+        Note::Observe => (names::MODE, "observe"),
+        Note::ManagedBy => (names::MANAGED_BY, ""),
+        Note::Typo => ("teardown.cluster.x-k8s.io/kep", ENDPOINT),
+        Note::Release => (names::RELEASE, "enough"),
+        Note::Move => (names::DELETE_FOR_MOVE, ""),
+        Note::Instances => (names::ALSO_REMOVE, "instances"),
+    });
+    let annotations = annotation.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+    Meta { deleting_since: object.deleting.then_some(START), finalizers, annotations, ..base }
+}
+
+pub fn cluster_id(setting: &Setting, who: usize) -> String {
+    format!("team-{who}/{}", setting.name(who))
+}
+
+impl Operator {
+    /// The record as the API server has it, and whose the planner takes it to be.
+    pub fn read_record(&self, member: &Member) -> Option<(Meta, Status, Kinship)> {
+        let record = member.record?;
+        let (mut status, cluster) = (self.load(record.status), Meta { uid: "cluster-1".into(), ..Meta::default() });
+        let uid = if record.earlier { "cluster-0" } else { &cluster.uid };
+        if !status.cluster_uid.is_empty() {
+            status.cluster_uid = uid.into();
+        }
+        let clusters = if record.orphaned { Vec::new() } else { strings(&[uid]) };
+        let meta = meta(record.meta, Meta { clusters, ..Meta::default() });
+        let kinship = kinship(&meta, &status, member.cluster.map(|_| &cluster));
+        Some((meta, status, kinship))
+    }
+
+    fn own_record(&self, member: &Member) -> Option<(Meta, Status)> {
+        self.read_record(member)
+            .filter(|(.., kinship)| *kinship == Kinship::Own)
+            .map(|(meta, status, _)| (meta, status))
+    }
+
+    /// `None` without a Cluster.
+    pub fn scene(&self, world: &World, who: usize) -> Option<Scene> {
+        let (setting, member) = (&self.setting, &world.members[who]);
+        let cluster = member.cluster?;
+        let mut scene = if setting.eks { unseen().on_eks() } else { unseen() };
+        scene.policy.allow.insert(Allow::Instances);
+        scene.policy.default_order = if setting.strict { Order::Strict } else { Order::Unblock };
+
+        let facts = &mut scene.facts;
+        (facts.cluster.name, facts.cluster.paused) = (setting.name(who).into(), cluster.paused);
+        facts.cluster.meta = meta(cluster, facts.cluster.meta.clone());
+        facts.owner = facts.owner.take().zip(member.owner).map(|(base, owner)| Owner {
+            meta: meta(owner, base.meta.clone()),
+            network_stage: member.network_stage,
+            ..base
+        });
+        let (record, status) = self.own_record(member).unzip();
+        let unrecorded = member.process.unrecorded.map(|status| self.load(status));
+        (facts.record, facts.previous) = (record, unrecorded.or(status).unwrap_or_default());
+        facts.history = member.process.history();
+
+        if member.machines {
+            scene = scene.machine();
+        }
+        if member.control_plane && setting.eks {
+            scene.eks = Some(EksCluster { state: "active".into(), vpc: Some(VPC.into()) });
+        } else if member.control_plane {
+            scene.workload.objects.push("KubeadmControlPlane/main".into());
+        }
+        for (at, other) in world.members.iter().enumerate().filter(|(at, _)| *at != who) {
+            let status = self.own_record(other).map(|(_, status)| status);
+            // A Cluster points at the VPC through its network owner or its record.
+            let points = other.owner.is_some() || status.as_ref().is_some_and(|status| status.target.is_some());
+            scene.neighbours.extend(other.cluster.filter(|_| points).map(|Object { deleting, paused, .. }| {
+                Neighbour { id: cluster_id(setting, at), deleting, paused, status, ..neighbour(setting.name(at)) }
+            }));
+        }
+        list_aws(setting, world, &mut scene);
+        self.lie.inspect(|lie| lie(&mut scene));
+        Some(scene)
+    }
+}
+
+fn list_aws(setting: &Setting, world: &World, scene: &mut Scene) {
+    fn of<T: Listed>(setting: &Setting, who: usize, resource: T) -> T {
+        resource.tag("elbv2.k8s.aws/cluster", if setting.eks { EKS_NAME } else { setting.name(who) })
+    }
+    scene.lookup.vpc = world.vpc.then(|| if setting.owned { vpc().capas() } else { vpc() });
+    for (who, member) in world.members.iter().enumerate() {
+        for (id, life) in [(NODES[who], member.node), (STRAYS[who], member.stray)] {
+            match life {
+                Life::Present => of(setting, who, instance(id)).join(scene),
+                Life::Going => of(setting, who, instance(id)).state("shutting-down").vpc("").join(scene),
+                Life::Unlisted | Life::Gone => {}
+            }
+        }
+    }
+    scene.instances.extend(world.tenant.then(|| instance(TENANT)));
+    for thing in world.present() {
+        let id = thing.id();
+        match thing {
+            Thing::Attachment => {
+                let state = if world.things[thing as usize] == Life::Going { "deleting" } else { "available" };
+                let listed = attachment(id).state(state);
+                if setting.owned { listed } else { of(setting, 0, listed) }.join(scene)
+            }
+            Thing::Endpoint => of(setting, 0, endpoint(id, &[Thing::Group.id()])).join(scene),
+            Thing::Group => of(setting, 0, group(id, &[])).join(scene),
+            Thing::Interface => idle_eni(id, &[Thing::CapasGroup.id()]).join(scene),
+            Thing::CapasGroup => group(id, &[]).capas().join(scene),
+            Thing::Unmarked => endpoint(id, &[]).join(scene),
+            Thing::Kept => of(setting, 0, endpoint(id, &[])).kept().join(scene),
+            Thing::Seconds => of(setting, 1, endpoint(id, &[])).join(scene),
+        }
+    }
+}
