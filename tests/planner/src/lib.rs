@@ -10,5 +10,6 @@ mod plan;
 
 mod check;
 mod estate;
+mod pass;
 mod rules;
 mod scene;

@@ -49,6 +49,8 @@ pub enum Reply {
     Refuses,
 }
 
+/// The world, the cluster, and the question that fails.
+type Look = (World, usize, Option<&'static str>);
 /// The steps of a pass, last first, and the property that they break.
 type Decision = (Vec<Step>, Option<&'static str>);
 
@@ -65,7 +67,7 @@ pub struct Operator {
     /// Falsifies what the operator reads, to show that the properties can fail.
     pub lie: Option<fn(&mut Scene)>,
     statuses: Mutex<Statuses>,
-    decisions: Mutex<HashMap<(World, usize, Option<&'static str>), Decision>>,
+    decisions: Mutex<HashMap<Look, Decision>>,
 }
 
 impl Process {

@@ -72,7 +72,7 @@ impl Truth<'_> {
         self.other().is_some_and(|other| {
             let member = other.member();
             let listed = member.node == Life::Present || member.stray == Life::Present;
-            let known = member.cluster.is_some() && (member.owner.is_some() || member.record.is_some());
+            let known = member.cluster.is_some() && (member.owner.is_some() || member.is_recorded());
             listed || (known && (!other.workload_is_gone() || member.node != Life::Gone))
         })
     }

@@ -72,7 +72,7 @@ fn observe_mode_reports_what_would_go_and_changes_nothing() {
 
 #[test]
 fn read_only_and_bad_annotations_stop_changes_but_not_an_empty_release() {
-    let stops: [(fn(Scene) -> Scene, &str); 3] = [
+    let stops: [(Twist, &str); 3] = [
         (|scene| scene.but(|it| it.policy.read_only = true), "ReadOnly"),
         (|scene| scene.on_cluster("keep", "vpce-12"), "InvalidAnnotation"),
         (|scene| scene.on_owner("kep", ENDPOINT), "InvalidAnnotation"),

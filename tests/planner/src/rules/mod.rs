@@ -25,9 +25,12 @@ use crate::{
         policy::*,
         status::{Phase::*, Truth::*, Verdict::*, *},
     },
-    plan::holds::Hold::{self, *},
+    pass::Pass,
+    plan::holds::Hold::*,
     scene::*,
 };
+
+type Twist = fn(Scene) -> Scene;
 
 /// Both a phase and a verdict have this name.
 const WAITING: Phase = Phase::Waiting;

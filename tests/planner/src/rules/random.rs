@@ -3,7 +3,7 @@
 use super::*;
 use proptest::{prelude::*, sample::subsequence};
 
-const TWISTS: &[fn(Scene) -> Scene] = &[
+const TWISTS: &[Twist] = &[
     |it| it.with(attachment(ATTACHMENT).marked()),
     |it| it.with(attachment("tgw-attach-00000002").state("deleting")),
     |it| it.with(endpoint(ENDPOINT, &[SG]).marked()),

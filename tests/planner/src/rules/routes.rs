@@ -187,5 +187,7 @@ fn a_static_route_that_was_left_is_listed_until_a_search_shows_it_gone() {
     emptied.plan().omits(STATIC).omits(ROUTE);
     detached(emptied.clone()).plan().omits(ROUTE);
     emptied.machine().plan().lists(ROUTE, Leave);
-    detached(owned().with(attachment(ATTACHMENT).kept()).later(1)).plan().omits(ATTACHMENT);
+    detached(borrowed().with(endpoint(ENDPOINT, &[]).marked()).with(attachment(ATTACHMENT)).later(1))
+        .plan()
+        .omits(ATTACHMENT);
 }
