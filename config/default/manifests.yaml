@@ -339,8 +339,11 @@ spec:
                     - kind
                     - name
                     type: object
+                  owner:
+                    description: The network owner that this target was read from,
+                      as Kind/name.
+                    type: string
                   ownerUID:
-                    description: The network owner that this target was read from.
                     type: string
                   region:
                     type: string

@@ -44,7 +44,7 @@ pub struct ReleaseArgs {
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
-    /// Release a teardown in progress too; what it has not removed yet is left in AWS
+    /// Release a teardown in progress too; what it has not removed yet can be left in AWS
     #[arg(long)]
     force: bool,
     /// First scale this Deployment to zero and wait for it, so that no hold comes back
@@ -175,7 +175,7 @@ impl<'a> Survey<'a> {
 
 fn refuse(in_progress: &[String]) -> Exit {
     anstream::eprintln!(
-        "refused: a teardown is in progress for {}. Releasing it leaves in AWS what has not been removed yet. Let it finish (`capa-teardown status`), or add --force.",
+        "refused: a teardown is in progress for {}. Without its holds, what has not been removed yet can be left in AWS. Let it finish (`capa-teardown status`), or add --force.",
         some_of(in_progress, 10)
     );
     Exit::NeedsPerson
@@ -241,7 +241,7 @@ pub async fn release(args: ReleaseArgs) -> anyhow::Result<Exit> {
             page.say("Nothing is held.");
         } else if args.stop_controller.is_none() {
             page.gap();
-            page.say(&format!("A running operator puts its hold back on a live cluster. To prevent that, annotate the Cluster with {}=off.", names::MODE));
+            page.say(&format!("A running operator puts its hold back on a live cluster, and goes on cleaning up a deleting one. To stop it, annotate the Cluster with {}=off.", names::MODE));
         }
     })?)?;
     if stale || !failures.is_empty() {

@@ -6,17 +6,19 @@ use crate::{
     k8s::{Error, Key, Snapshot, resource},
     model::{
         cloud::{Class, Failure},
-        facts::{Answers, Facts},
+        duration::exact,
+        facts::Facts,
         status::Step,
     },
     observer::Inquiry,
     plan::{Plan, holds::Hold},
 };
+use futures::future::OptionFuture;
 use std::time::Duration;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-/// How long after the live gate reads began a change may still be sent.
+/// How long after the live gate reads began a change may still be sent. A raised `--call-timeout` stretches it.
 const FRESH_FOR: Duration = Duration::from_secs(5);
 /// The pause before reading back what was just changed.
 const READ_BACK_AFTER: Duration = Duration::from_millis(150);
@@ -26,7 +28,7 @@ pub struct Decision {
     pub snapshot: Snapshot,
     pub inquiry: Inquiry,
     pub plan: Plan,
-    /// When the live reads began. Without them, no hold is dropped and nothing is changed in AWS.
+    /// When the live reads began. Every plan that needs them has them.
     pub live_since: Option<Instant>,
 }
 
@@ -40,22 +42,26 @@ impl Controller {
 
         let mut troubles = Vec::new();
         self.publish(&mut decision, memo, &mut troubles).await?;
-        let Decision { snapshot, inquiry, plan, live_since } = decision;
+        let Decision { mut snapshot, inquiry, plan, live_since } = decision;
         let shown = inquiry.facts.history.troubles.clone();
         memo.keep(inquiry, &plan);
 
         let mut pauses = vec![plan.look_again, turns.next_turn()];
-        if let Some(since) = live_since.filter(|_| turns.any_due()) {
-            let permit = Permit { until: since + FRESH_FOR, revoked: woken.clone() };
-            if Instant::now() >= permit.until {
-                troubles.push(Failure::new(
-                    Class::Other,
-                    "Reading the gates takes longer than 5s, which is too long to act on them",
-                ));
-            }
-            turns.act(key, &plan, &permit, &mut memo.history).await;
-            pauses.push(Some(READ_BACK_AFTER));
+        let fresh_for = FRESH_FOR.max(self.observer.kube.call_timeout / 3);
+        let mut permit = live_since
+            .filter(|_| turns.any_due())
+            .map(|since| Permit { until: since + fresh_for, revoked: woken.clone() });
+        if permit.take_if(|permit| Instant::now() >= permit.until).is_some() {
+            let slow = format!(
+                "Reading the gates takes over {}, too long to act on them; a longer --call-timeout allows more",
+                exact(fresh_for)
+            );
+            troubles.push(Failure::new(Class::Other, slow));
         }
+        pauses.push(permit.as_ref().map(|_| READ_BACK_AFTER));
+        // Side by side, so that a webhook which hangs on the network owner cannot use up the permit.
+        let act = OptionFuture::from(permit.as_ref().map(|permit| turns.act(key, &plan, permit, &mut memo.history)));
+        tokio::join!(act, self.write_holds(&mut snapshot, &plan, memo.recorded, &mut troubles)).1?;
         memo.note_troubles(troubles);
         pauses.push(memo.retry_troubles(&shown));
         let needs_memo = !memo.recorded || snapshot.cluster.is_some_and(|cluster| cluster.view.meta.is_deleting());
@@ -78,15 +84,7 @@ impl Controller {
         let mut turns = Turns::book(&self.observer, &mut inquiry, &plan).await;
         let mut decision = Decision { snapshot, inquiry, plan, live_since: None };
 
-        // A write to the Cluster carries its version, and so proves by itself that the Cluster was not paused.
-        let holds = decision.plan.holds;
-        let places_blind = holds.cluster != Hold::Place && [holds.owner, holds.record].contains(&Hold::Place);
-        if turns.any_due()
-            || holds.any_drop()
-            || places_blind
-            || decision.plan.ending.is_some()
-            || decision.plan.wake_provider.is_some()
-        {
+        if turns.any_due() || needs_live_reads(&decision.plan) {
             Box::pin(self.confirm(&mut decision, memo)).await?;
             turns = Turns::book(&self.observer, &mut decision.inquiry, &decision.plan).await;
         }
@@ -109,28 +107,39 @@ impl Controller {
                     inquiry.facts.answers.workload.as_ref()?;
                     Some(self.observer.kube.workload(&inquiry.key, &inquiry.facts.cluster).await)
                 };
-                (started, tokio::join!(self.observer.kube.snapshot(&inquiry.key), workload))
+                let neighbours = async {
+                    let acts = !decision.plan.actions.is_empty();
+                    OptionFuture::from(acts.then(|| self.observer.fleet.catch_up(&self.observer.kube))).await?.err()
+                };
+                (started, tokio::join!(self.observer.kube.snapshot(&inquiry.key), workload, neighbours))
             })
             .await;
         let inquiry = &mut decision.inquiry;
-        match live {
-            (Ok(snapshot), workload) => {
-                self.learn(&snapshot);
-                let facts = snapshot
-                    .facts(inquiry.facts.now)
-                    .filter(|live| is_same_subject(live, &inquiry.facts))
-                    .ok_or(Error::Stale)?;
-                let answers = std::mem::take(&mut inquiry.facts.answers);
-                inquiry.facts =
-                    Facts { answers: Answers { workload, neighbours: None, instances: None, ..answers }, ..facts };
-                inquiry.chains.clear();
-                memo.recall(inquiry);
-                (decision.snapshot, decision.live_since) = (snapshot, Some(started));
+        let snapshot = match live {
+            (Ok(snapshot), workload, lag) => {
+                let answers = &mut inquiry.facts.answers;
+                (answers.workload, answers.neighbours, answers.instances) = (workload, lag.map(Err), None);
+                snapshot
             }
-            // So that the record shows the failure, and not a step that was never taken.
-            (Err(failure), Some(_)) => inquiry.facts.answers.workload = Some(Err(failure)),
-            (Err(failure), None) => return Err(failure.into()),
-        }
+            (Err(failure), ..) => {
+                // The record should show the failure, and not a step that was never taken.
+                inquiry.facts.answers.workload = Some(Err(failure.clone()));
+                decision.plan = self.observer.plan(inquiry, &self.policy).await;
+                let is_harmless = decision.plan.actions.is_empty()
+                    && decision.plan.look_again.is_some()
+                    && !needs_live_reads(&decision.plan);
+                return if is_harmless { Ok(()) } else { Err(failure.into()) };
+            }
+        };
+        self.learn(&snapshot);
+        let facts = snapshot
+            .facts(inquiry.facts.now)
+            .filter(|live| is_same_subject(live, &inquiry.facts))
+            .ok_or(Error::Stale)?;
+        inquiry.facts = Facts { answers: std::mem::take(&mut inquiry.facts.answers), ..facts };
+        inquiry.chains.clear();
+        memo.recall(inquiry);
+        (decision.snapshot, decision.live_since) = (snapshot, Some(started));
         decision.plan = self.observer.plan(inquiry, &self.policy).await;
         Ok(())
     }
@@ -144,6 +153,14 @@ impl Controller {
             fleet.learn(res, owner);
         }
     }
+}
+
+/// Whether the plan's writes to Kubernetes may not rest on caches.
+fn needs_live_reads(plan: &Plan) -> bool {
+    let holds = plan.holds;
+    // A write to the Cluster carries its version, and so proves by itself that the Cluster was not paused.
+    let places_blind = holds.cluster != Hold::Place && [holds.owner, holds.record].contains(&Hold::Place);
+    holds.any_drop() || places_blind || plan.ending.is_some() || plan.wake_provider.is_some()
 }
 
 /// Whether answers got for the `cached` objects are about the `live` ones too.

@@ -33,13 +33,14 @@ fn tolerate<T>(result: Result<T, Error>, troubles: &mut Vec<Failure>) -> Result<
 }
 
 impl Controller {
+    /// Writes the status, and reports what is new in it.
     pub(super) async fn publish(
         &self,
         decision: &mut Decision,
         memo: &mut Memo,
         troubles: &mut Vec<Failure>,
     ) -> Result<(), Error> {
-        let Decision { snapshot, inquiry, plan, live_since } = decision;
+        let Decision { snapshot, inquiry, plan, .. } = decision;
         let recorded = self.record(snapshot, plan).await;
         // In a namespace that is being deleted there can be no record, and nobody can mend that.
         let recorded = match recorded {
@@ -59,8 +60,18 @@ impl Controller {
             );
         }
 
-        let may_drop =
-            |hold| live_since.is_some() && (hold == Hold::Drop || (hold == Hold::DropOnceRecorded && recorded));
+        Ok(())
+    }
+
+    /// Places and drops holds, and wakes CAPA. `recorded`: the record has the plan's status.
+    pub(super) async fn write_holds(
+        &self,
+        snapshot: &mut Snapshot,
+        plan: &Plan,
+        recorded: bool,
+        troubles: &mut Vec<Failure>,
+    ) -> Result<(), Error> {
+        let may_drop = |hold| hold == Hold::Drop || (hold == Hold::DropOnceRecorded && recorded);
         let holds = plan.holds;
         let owner_res = snapshot.owner_res().unwrap_or(resource::AWS_CLUSTER);
         if holds.cluster == Hold::Place {
@@ -79,9 +90,7 @@ impl Controller {
                 troubles,
             )?;
         }
-        if let Some((value, owner)) =
-            plan.wake_provider.as_ref().zip(snapshot.owner.as_ref()).filter(|_| live_since.is_some())
-        {
+        if let Some((value, owner)) = plan.wake_provider.as_ref().zip(snapshot.owner.as_ref()) {
             let written =
                 tolerate(self.observer.kube.annotate(owner_res, owner, names::CLEARED_AT, value).await, troubles)?;
             written.iter().for_each(|owner| self.observer.fleet.learn(owner_res, owner));

@@ -42,7 +42,7 @@ pub struct Connection {
 pub struct Kube {
     pub client: Client,
     pub server: String,
-    pub(super) call_timeout: Duration,
+    pub call_timeout: Duration,
     pub capa_namespace: String,
     pub(super) served: watch::Sender<Served>,
 }
@@ -73,7 +73,11 @@ impl Kube {
                     .map_or_else(|| error.to_string(), |error| error.to_string())),
             },
         };
-        let config = config.map_err(|cause| anyhow!("no usable kubeconfig ({cause}). Set KUBECONFIG or --kubeconfig to the management cluster's, or run in a pod"))?;
+        let config = config.map_err(|cause| {
+            // The lines after a parse error quote the file, tokens included.
+            let cause = cause.lines().next().unwrap_or_default();
+            anyhow!("no usable kubeconfig ({cause}). Set KUBECONFIG or --kubeconfig to the management cluster's, or run in a pod")
+        })?;
         let server = config.cluster_url.to_string();
         let client = Client::try_from(config).context("the kubeconfig's credentials cannot be loaded")?;
         let (call_timeout, capa_namespace) = (connection.call_timeout, connection.capa_namespace.clone());

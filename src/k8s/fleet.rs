@@ -12,7 +12,11 @@ use parking_lot::RwLock;
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
+    time::Duration,
 };
+
+const CATCH_UP_LOOKS: u32 = 100;
+const CATCH_UP_PAUSE: Duration = Duration::from_millis(10);
 
 /// Something that may need a pass.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -128,8 +132,11 @@ impl Fleet {
     /// Lists everything once, for a command that does not watch.
     pub async fn load(kube: &Kube, namespace: Option<&str>) -> Answer<Self> {
         async fn fill<V: Cached>(fleet: &Fleet, kube: &Kube, res: Res, namespace: Option<&str>) -> Answer<()> {
-            for object in kube.list::<V>(res, namespace).await? {
-                fleet.put(res, object, true);
+            // RBAC is checked before the kind is, and nobody has rights to a kind that is not installed.
+            if kube.version(res).is_some() {
+                for object in kube.list::<V>(res, namespace).await? {
+                    fleet.put(res, object, true);
+                }
             }
             fleet.set_current(res, true);
             Ok(())
@@ -142,6 +149,31 @@ impl Fleet {
             fill::<Record>(&fleet, kube, resource::RECORD, namespace),
         )?;
         Ok(fleet)
+    }
+
+    /// Succeeds once we know of as many Clusters and network owners as the server counts. A watch can stall without
+    /// an error, and listing a large fleet before every change would cost too much.
+    pub async fn catch_up(&self, kube: &Kube) -> Answer<()> {
+        async fn one<V: Cached>(fleet: &Fleet, kube: &Kube, res: Res) -> Answer<()> {
+            let known = || V::store(&mut fleet.0.write(), res).len();
+            let before = known();
+            let live = kube.count::<V>(res).await?;
+            let (mut least, mut most) = (before, before);
+            for _ in 0..CATCH_UP_LOOKS {
+                (least, most) = (least.min(known()), most.max(known()));
+                if (least..=most).contains(&live) {
+                    return Ok(());
+                }
+                tokio::time::sleep(CATCH_UP_PAUSE).await;
+            }
+            Err(unknown_neighbours())
+        }
+        tokio::try_join!(
+            one::<Cluster>(self, kube, resource::CLUSTER),
+            one::<Owner>(self, kube, resource::AWS_CLUSTER),
+            one::<Owner>(self, kube, resource::EKS_CONTROL_PLANE),
+        )
+        .map(drop)
     }
 
     /// Stores `object` unless a newer version is known, which a fresh list (`listed`) overrules.
@@ -215,10 +247,7 @@ impl Fleet {
     /// The other Clusters whose network owner, or whose record once that has gone, names `vpc`.
     pub fn neighbours(&self, own: &Key, vpc: &str) -> Answer<Vec<Neighbour>> {
         if !self.is_current() {
-            return Err(Failure::new(
-                Class::Other,
-                "Kubernetes: a watch is down, so the other Clusters in this VPC are not known",
-            ));
+            return Err(unknown_neighbours());
         }
         let stores = self.0.read();
         let by_owner = stores
@@ -240,6 +269,10 @@ impl Fleet {
             .collect();
         Ok(keys.into_iter().filter_map(|key| neighbour(&stores.snapshot(key))).collect())
     }
+}
+
+fn unknown_neighbours() -> Failure {
+    Failure::new(Class::Other, "Kubernetes: a watch is down or behind, so the other Clusters in this VPC are not known")
 }
 
 fn neighbour(snapshot: &Snapshot) -> Option<Neighbour> {

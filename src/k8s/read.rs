@@ -120,6 +120,14 @@ impl Kube {
         Ok(all)
     }
 
+    /// How many objects of the kind exist, in all namespaces.
+    pub(super) async fn count<V: View>(&self, res: Res) -> Answer<usize> {
+        let (api, one) = (self.api::<V>(res, None), ListParams::default().limit(1));
+        let page = self.fetch(&self.resource(res), &format!("count {}", res.plural), api.list(&one)).await?;
+        let remaining = page.as_ref().and_then(|page| page.metadata.remaining_item_count?.try_into().ok());
+        Ok(page.map_or(0, |page| page.items.len()) + remaining.unwrap_or(0))
+    }
+
     pub async fn snapshot(&self, key: &Key) -> Answer<Snapshot> {
         // The record first: one that is newer than the Cluster read could be taken for an earlier Cluster's.
         let record = self.get(resource::RECORD, key).await?;

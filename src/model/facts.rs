@@ -98,6 +98,13 @@ pub struct Cluster {
     pub problem: Option<String>,
 }
 
+impl Cluster {
+    /// Its network owner, as `Kind/name`.
+    pub fn owner_reference(&self) -> String {
+        self.owner.as_ref().map_or_else(|| "none".to_owned(), |(kind, name)| format!("{}/{name}", kind.name()))
+    }
+}
+
 /// An AWSCluster or AWSManagedControlPlane.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Owner {
@@ -156,15 +163,18 @@ pub struct Attempt {
     pub at: Timestamp,
     /// How many attempts in a row have failed.
     pub failures: u32,
+    /// How many AWS has accepted. A second one means that the first had no effect that could be seen.
+    pub accepted: u32,
     pub failure: Option<Failure>,
 }
 
 impl History {
     pub fn note(&mut self, action: &Action, at: Timestamp, failure: Option<Failure>) {
         let key = (action.id.clone(), action.change.operation());
-        let before = self.attempts.get(&key).map_or(0, |attempt| attempt.failures);
-        let failures = if failure.is_some() { before.saturating_add(1) } else { 0 };
-        self.attempts.insert(key, Attempt { kind: action.kind, at, failures, failure });
+        let (failures, accepted) = self.attempts.get(&key).map_or((0, 0), |last| (last.failures, last.accepted));
+        let (failures, accepted) =
+            if failure.is_some() { (failures.saturating_add(1), accepted) } else { (0, accepted.saturating_add(1)) };
+        self.attempts.insert(key, Attempt { kind: action.kind, at, failures, accepted, failure });
     }
 
     /// Counts the failures among a pass's answers.

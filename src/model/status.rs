@@ -133,7 +133,8 @@ pub struct Target {
     /// Absent when the network owner names none, which means the operator's own credentials.
     #[serde(skip_serializing_if = "is_default")]
     pub identity: Option<IdentityRef>,
-    /// The network owner that this target was read from.
+    /// The network owner that this target was read from, as Kind/name.
+    pub owner: String,
     #[serde(rename = "ownerUID")]
     pub owner_uid: String,
     /// The annotations that matter here, as last seen on the network owner.

@@ -27,13 +27,14 @@ fn attempt<'a>(history: &'a History, id: &str, change: &Change) -> Option<&'a At
 }
 
 /// The failure of a change that will not succeed by being repeated.
-pub fn hopeless<'a>(history: &'a History, id: &str, change: &Change) -> Option<&'a Failure> {
+pub fn hopeless(history: &History, id: &str, change: &Change) -> Option<Failure> {
     let attempt = attempt(history, id, change)?;
     let tries = if matches!(change, Change::DeleteGatewayRoute { .. }) { TRIES_BEFORE_ATTACHMENT } else { TRIES };
-    attempt
-        .failure
-        .as_ref()
-        .filter(|failure| failure.is_lasting() || (attempt.failures >= tries && failure.class != Class::Throttled))
+    let is_final =
+        |failure: &Failure| failure.is_lasting() || (attempt.failures >= tries && failure.class != Class::Throttled);
+    let ineffective =
+        || Failure::new(Class::Other, format!("AWS accepts {} again and again, to no effect", change.operation()));
+    attempt.failure.clone().filter(is_final).or_else(|| (attempt.accepted >= TRIES).then(ineffective))
 }
 
 impl Pass<'_> {

@@ -24,7 +24,14 @@ pub fn own_owner(facts: &Facts) -> Option<&Owner> {
 
 /// The recorded target, brought up to date with the network owner. During a teardown its place is fixed.
 pub fn follow(facts: &Facts, owner: Option<&Owner>, progress: &mut Progress) -> Option<Target> {
-    let recorded = facts.previous.target.clone();
+    let deleting = facts.cluster.meta.is_deleting();
+    let mut recorded = facts.previous.target.clone();
+    // A network owner that the Cluster no longer points at has not gone: we have only lost sight of it.
+    let is_elsewhere =
+        |recorded: &mut Target| recorded.owner != facts.cluster.owner_reference() && facts.cluster.problem.is_none();
+    if let Some(lost) = recorded.take_if(is_elsewhere).filter(|lost| deleting && lost.vpc_id.is_some()) {
+        return Some(lost);
+    }
     let Some(owner) = owner else { return recorded };
     let mut annotations = owner.meta.annotations.clone();
     annotations.remove(names::CLEARED_AT);
@@ -34,6 +41,7 @@ pub fn follow(facts: &Facts, owner: Option<&Owner>, progress: &mut Progress) -> 
         cluster_name: facts.cluster.name.clone(),
         eks_cluster_name: owner.eks_cluster_name.clone(),
         identity: owner.identity.clone(),
+        owner: facts.cluster.owner_reference(),
         owner_uid: owner.meta.uid.clone(),
         annotations,
         ..Target::default()
@@ -42,7 +50,6 @@ pub fn follow(facts: &Facts, owner: Option<&Owner>, progress: &mut Progress) -> 
     if owner.problem.is_some() {
         return Some(Target { annotations: fresh.annotations, ..recorded });
     }
-    let deleting = facts.cluster.meta.is_deleting();
     let change = difference(&recorded, &fresh);
     if !deleting && (change.is_some() || fresh.owner_uid != recorded.owner_uid) {
         return Some(fresh);
@@ -95,6 +102,10 @@ impl<'a> Pass<'a> {
         else {
             return Err(Outcome::idle("NoVPC", "No VPC id is known, so there is nothing to hold or remove.").into());
         };
+        let owner = self.facts.cluster.owner_reference();
+        if target.owner != owner {
+            return Err(changed(&format!("network owner changed from {} to {owner}", target.owner)).into());
+        }
         if let Some(change) = &self.progress.target_change {
             return Err(changed(change).into());
         }

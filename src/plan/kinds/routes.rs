@@ -185,7 +185,7 @@ fn gateway_route(scope: &Scope, table: &RouteTable, route: &Route) -> Finding {
 
 fn removal(scope: &Scope, holder: &Common, destination: &str, change: Change, evidence: &str) -> Finding {
     let id = format!("{}/{destination}", holder.id);
-    let refused = retry::hopeless(&scope.facts.history, &id, &change).map(ToString::to_string);
+    let refused = retry::hopeless(&scope.facts.history, &id, &change).map(|failure| failure.message);
     let mut found = Finding::new(Kind::Routes, &id, Fate::remove(change), evidence);
     if let Some(cause) = scope.kept(Kind::Routes, holder).map(str::to_owned).or(refused) {
         found.leave(&cause, "Delete it yourself if it is not wanted.");

@@ -2,6 +2,7 @@
 
 mod aws;
 mod crashes;
+mod gaps;
 mod isolation;
 mod kubernetes;
 mod replicas;
