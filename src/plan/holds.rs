@@ -59,8 +59,13 @@ impl Pass<'_> {
 
     fn wanted_holds(&self, phase: Phase) -> Holds {
         let all = |hold| Holds { owner: hold, cluster: hold, record: hold };
-        if matches!(phase, Phase::Skipped | Phase::Released) || self.settings.mode != Mode::Enforce {
+        if phase == Phase::Released {
             return all(Hold::Drop);
+        }
+        if phase == Phase::Skipped || self.settings.mode != Mode::Enforce {
+            // The annotation may be on the network owner, and must not be forgotten if that goes.
+            let can_record = self.facts.record.is_some() && self.facts.cluster.problem.is_none();
+            return Holds { owner: if can_record { Hold::DropOnceRecorded } else { Hold::Drop }, ..all(Hold::Drop) };
         }
         let unreadable =
             self.facts.cluster.problem.is_some() || self.owner.is_some_and(|owner| owner.problem.is_some());

@@ -91,7 +91,7 @@ impl Pass<'_> {
             found.evidence = format!("{failure}; {}", found.evidence);
             found.becomes(Fate::Stuck { reason, retry: due }, next);
         } else {
-            found.next = failure.map(|failure| format!("It is tried again: {failure}"));
+            found.next = failure.map(|failure| format!("It is tried again: {failure}")).or(found.next.take());
             found.fate = if due.is_empty() { Fate::Removing } else { Fate::Remove(due) };
         }
     }

@@ -124,7 +124,9 @@ fn decide(scope: &Scope, instance: &Instance, workload_gone: bool, found: &mut F
         stray(format!("Terminate it, or set {}=instances, which needs --allow instances.", names::ALSO_REMOVE))
     } else {
         match scope.facts.answers.protection.get(&common.id)? {
-            Ok(false) => (Fate::remove(Change::Terminate), "It is terminated once the workload is gone.".to_owned()),
+            Ok(false) => {
+                (Fate::remove(Change::Terminate), "The operator terminates it once the workload is gone.".to_owned())
+            }
             Ok(true) => stray("It has termination protection. Turn that off, and it goes.".to_owned()),
             Err(failure) if failure.is_lasting() => stray(format!("Its protection cannot be read: {failure}")),
             Err(failure) => (Fate::Later, format!("Its protection could not be read: {failure}")),
