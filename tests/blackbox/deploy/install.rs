@@ -78,6 +78,13 @@ fn the_controller_has_no_right_beyond_its_job() {
 }
 
 #[test]
+fn doctor_finds_the_charts_account_and_misses_no_right_in_it() {
+    let report = Site::with_chart(&[]).cli(&["doctor"]);
+    let (_, rbac) = report.expect(0).split_once("service account capa-teardown/capa-teardown").expect("no account");
+    assert!(rbac.contains("It has every right"), "{report}");
+}
+
+#[test]
 fn the_sample_overlay_installs_an_operator_that_only_observes() {
     let site = Site::new();
     let kubectl = site.admin("kubectl");
