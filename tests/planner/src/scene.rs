@@ -81,6 +81,7 @@ pub fn live() -> Scene {
         vpc_id: Some(VPC.into()),
         cidrs: strings(&[CIDR]),
         cluster_name: NAME.into(),
+        owner: "AWSCluster/blue".into(),
         owner_uid: "owner-1".into(),
         verified: true,
         ..Target::default()
@@ -215,7 +216,8 @@ impl Scene {
     }
 
     /// Turns it into an EKS cluster, for which CAPA sets no condition.
-    pub fn on_eks(self) -> Self {
+    pub fn on_eks(mut self) -> Self {
+        self.facts.previous.target.iter_mut().for_each(|target| target.owner = "AWSManagedControlPlane/blue".into());
         let [from, to] = OwnerKind::ALL.map(OwnerKind::provider_finalizer);
         self.cluster(|cluster| cluster.owner = Some((OwnerKind::Eks, NAME.into()))).owner(|owner| {
             (owner.eks_cluster_name, owner.network_stage) = (Some(EKS_NAME.into()), false);

@@ -79,7 +79,7 @@ impl Process {
                 Thing::Interface => (Kind::Interfaces, Change::DeleteInterface),
                 _ => (Kind::Endpoints, Change::DeleteEndpoint),
             };
-            let attempt = Attempt { kind, at: START, failures: 1, failure: Some(failure(Class::Other)) };
+            let attempt = Attempt { kind, at: START, failures: 1, accepted: 0, failure: Some(failure(Class::Other)) };
             self.failed[thing as usize].then(|| ((id.to_owned(), change.operation()), attempt))
         };
         History { attempts: Thing::IDS.into_iter().filter_map(attempt).collect(), ..History::default() }

@@ -52,13 +52,13 @@ fn managed_by_and_mode_off_drop_the_holds_without_a_call() {
     for scene in [live(), ready(), ready().cluster(|cluster| cluster.paused = true)] {
         for (key, value, reason) in [(names::MANAGED_BY, "", "ManagedElsewhere"), ("mode", "Off ", "ModeOff")] {
             for pass in [scene.clone().on_cluster(key, value).plan(), scene.clone().on_owner(key, value).plan()] {
-                pass.changes(&[]).holds([Drop; 3]).says(Skipped, reason);
+                pass.changes(&[]).holds([DropOnceRecorded, Drop, Drop]).says(Skipped, reason);
                 assert_eq!(pass.asked, []);
             }
         }
     }
     unseen().on_owner(names::MANAGED_BY, "").plan().holds([AsItIs; 3]);
-    live().on_cluster("mode", "observe").plan().holds([Drop; 3]).says(Idle, "NotHolding");
+    live().on_cluster("mode", "observe").plan().holds([DropOnceRecorded, Drop, Drop]).says(Idle, "NotHolding");
 }
 
 #[test]
@@ -155,4 +155,13 @@ fn every_kind_of_drop_asks_for_a_live_read() {
     assert!(Holds { owner: DropOnceRecorded, ..Holds::default() }.any_drop());
     assert!(Holds { record: Drop, ..Holds::default() }.any_drop());
     assert!(!Holds { cluster: Place, ..Holds::default() }.any_drop());
+}
+
+/// Once the network owner has gone, only the record knows of an opt-out that was written on it.
+#[test]
+fn an_opt_out_frees_the_owner_only_once_it_is_recorded_unless_it_never_can_be() {
+    let opted_out = || ready().on_owner(names::MANAGED_BY, "");
+    opted_out().plan().holds([DropOnceRecorded, Drop, Drop]);
+    opted_out().but(|scene| scene.facts.record = None).plan().holds([Drop, Drop, AsItIs]);
+    opted_out().cluster(|it| it.problem = Some("its record is garbled".into())).plan().holds([Drop; 3]);
 }

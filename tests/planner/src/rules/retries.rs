@@ -122,3 +122,10 @@ fn the_pace_is_that_of_the_most_urgent_thing() {
     borrowed().machine().on_cluster("order", "now").later(60).plan().looks_again(Some(6));
     unblocking().later(5).later(5).plan().looks_again(Some(30));
 }
+
+#[test]
+fn a_change_that_aws_accepts_to_no_effect_is_named() {
+    let accepted = |times| (0..times).fold(ready(), |scene, _| scene.later(60)).plan();
+    accepted(7).says(Cleaning, "Removing");
+    accepted(8).says(NeedsAttention, "RemovalFailed").mentions("to no effect");
+}

@@ -125,3 +125,19 @@ fn a_new_owner_of_the_same_name_is_not_the_deleting_clusters() {
 fn a_target_that_failed_its_check_stays_unchecked() {
     unseen().failing("vpc", Class::Denied).later(1).plan().holds([AsItIs; 3]).says(NeedsAttention, "AccessDenied");
 }
+
+#[test]
+fn an_owner_that_the_cluster_no_longer_points_at_has_not_gone() {
+    let repointed = |scene: Scene| scene.cluster(|it| it.owner = Some((OwnerKind::SelfManaged, "other".into())));
+    for lost in
+        [repointed(ready()), repointed(ready()).owner_gone(), ready().owner_gone().cluster(|it| it.owner = None)]
+    {
+        lost.plan().stands_still().says(NeedsAttention, "TargetChanged");
+        lost.later(1).plan().stands_still().mentions("AWSCluster/blue");
+    }
+    assert_eq!(target(&repointed(live())).owner, "AWSCluster/other");
+    let without_vpc = unseen().owner(|owner| owner.vpc_id = None).deleted().later(1);
+    assert_eq!(target(&repointed(without_vpc)).owner, "AWSCluster/other");
+    let garbled = live().owner_gone().cluster(|it| (it.owner, it.problem) = (None, Some("spec is a list".into())));
+    assert_eq!(Some(target(&garbled)), live().facts.previous.target);
+}
