@@ -13,8 +13,13 @@ use std::fmt;
 pub struct Access(ResourceAttributes);
 
 impl Access {
-    /// `lease` is the namespace and name of the Lease, if there is an election.
-    pub fn needed(capa_namespace: &str, only_namespace: Option<&str>, lease: Option<(&str, &str)>) -> Vec<Self> {
+    /// `secrets` are those of the static identities. `lease` is a namespace and a name, if there is an election.
+    pub fn needed(
+        capa_namespace: &str,
+        secrets: &[String],
+        only_namespace: Option<&str>,
+        lease: Option<(&str, &str)>,
+    ) -> Vec<Self> {
         let mut all = Vec::new();
         let mut need = |verbs: &[&str], group: &str, resource: &str, namespace: Option<&str>, name: Option<&str>| {
             let (resource, subresource) =
@@ -44,7 +49,7 @@ impl Access {
         resource::IDENTITIES.iter().for_each(|res| need(&["get"], res.group, res.plural, None, None));
         need(&["get"], resource::CONTROL_PLANE, "kubeadmcontrolplanes", only_namespace, None);
         need(&["get"], "", "namespaces", only_namespace, only_namespace);
-        need(&["get"], "", "secrets", Some(capa_namespace), None);
+        secrets.iter().for_each(|name| need(&["get"], "", "secrets", Some(capa_namespace), Some(name)));
         need(&["create", "patch"], "events.k8s.io", "events", only_namespace, None);
         if let Some((namespace, name)) = lease {
             need(&["create"], "coordination.k8s.io", "leases", Some(namespace), None);
@@ -57,7 +62,8 @@ impl Access {
 impl fmt::Display for Access {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self(to) = self;
-        let parts = [("", &to.verb), (" ", &to.resource), ("/", &to.subresource), (" in ", &to.namespace)];
+        let parts =
+            [("", &to.verb), (" ", &to.resource), ("/", &to.subresource), (" ", &to.name), (" in ", &to.namespace)];
         parts
             .iter()
             .try_for_each(|(before, part)| part.as_ref().map_or(Ok(()), |part| write!(formatter, "{before}{part}")))

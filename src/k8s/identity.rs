@@ -16,7 +16,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
 use kube::{
-    api::{Api, ApiResource, DynamicObject},
+    api::{Api, ApiResource, DynamicObject, ListParams},
     core::{Selector, SelectorExt},
 };
 use serde::Deserialize;
@@ -83,6 +83,14 @@ impl Kube {
             visited.push(identity);
         }
         Ok(chain)
+    }
+
+    /// The names of the Secrets that static identities refer to.
+    pub async fn secret_names(&self) -> Answer<Vec<String>> {
+        let (kind, all) = (self.resource(STATIC_IDENTITY), ListParams::default());
+        let api: Api<DynamicObject> = Api::all_with(self.client.clone(), &kind);
+        let found = self.fetch(&kind, "list static identities", api.list(&all)).await?.into_iter().flatten();
+        Ok(found.filter_map(|identity| Some(identity.data["spec"]["secretRef"].as_str()?.to_owned())).collect())
     }
 
     async fn identity_spec(&self, identity: &IdentityRef) -> Answer<Spec> {

@@ -37,6 +37,8 @@ pub fn crds(kube: &Kube) -> Checks {
 pub async fn rights(kube: &Kube) -> Vec<Checks> {
     let mut all = Vec::new();
     let installed = kube.installed().await;
+    // The controller itself may not list identities. Run as it, the check of each identity reads its Secret anyway.
+    let secrets = kube.secret_names().await.unwrap_or_default();
     for controller in installed.iter().flatten() {
         let (namespace, name) = (&*controller.namespace, &*controller.service_account);
         let lease = (
@@ -46,6 +48,7 @@ pub async fn rights(kube: &Kube) -> Vec<Checks> {
         let lease = Some(lease).filter(|_| controller.flag("leader-elect") == Some("true"));
         let needed = Access::needed(
             controller.flag("capa-namespace").unwrap_or(&kube.capa_namespace),
+            &secrets,
             controller.flag("namespace"),
             lease,
         );
@@ -67,7 +70,7 @@ pub async fn rights(kube: &Kube) -> Vec<Checks> {
             format!("{why}, so your own rights were checked."),
             "Install the Helm chart, then run this again.",
         );
-        all.push(review(kube, None, &Access::needed(&kube.capa_namespace, None, None), checks).await);
+        all.push(review(kube, None, &Access::needed(&kube.capa_namespace, &secrets, None, None), checks).await);
     }
     all
 }
