@@ -1,6 +1,6 @@
 //! The connection to the API server. Every call has a deadline.
 
-use super::{discovery::Served, resource};
+use super::{discovery::Served, resource, workload::Lines};
 use crate::model::{
     cloud::{Class, Failure},
     duration::exact,
@@ -45,6 +45,7 @@ pub struct Kube {
     pub call_timeout: Duration,
     pub capa_namespace: String,
     pub(super) served: watch::Sender<Served>,
+    pub(super) lines: Lines,
 }
 
 /// What a request came to, with the refusals that callers tell apart.
@@ -81,7 +82,14 @@ impl Kube {
         let server = config.cluster_url.to_string();
         let client = Client::try_from(config).context("the kubeconfig's credentials cannot be loaded")?;
         let (call_timeout, capa_namespace) = (connection.call_timeout, connection.capa_namespace.clone());
-        let kube = Self { client, server, call_timeout, capa_namespace, served: watch::Sender::default() };
+        let kube = Self {
+            client,
+            server,
+            call_timeout,
+            capa_namespace,
+            served: watch::Sender::default(),
+            lines: Lines::default(),
+        };
         kube.discover().await.map_err(|cause| {
             anyhow!("{cause}. Check that {} is reachable and that the kubeconfig is current", kube.server)
         })?;

@@ -14,6 +14,7 @@ mod read;
 pub mod resource;
 mod views;
 mod watch;
+mod workload;
 mod write;
 
 pub use access::Access;

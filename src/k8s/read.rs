@@ -9,13 +9,13 @@ use super::{
 use crate::{
     model::{
         cloud::{Answer, Class, Failure},
-        facts::{Answers, Cluster, Facts, History, ObjectRef, Owner, Workload},
+        facts::{Answers, Cluster, Facts, History, Owner},
     },
     plan::holds::{Kinship, kinship},
 };
-use futures::future::{OptionFuture, join_all};
+use futures::future::OptionFuture;
 use jiff::Timestamp;
-use kube::api::{Api, ApiResource, DynamicObject, ListParams};
+use kube::api::{Api, ApiResource, ListParams};
 use std::sync::Arc;
 
 /// Small pages keep the memory needed for a list small.
@@ -138,40 +138,5 @@ impl Kube {
             .map(|(kind, name)| async { self.get(Res::of_owner(*kind), &key.beside(name)).await });
         let owner = OptionFuture::from(owner).await.transpose()?.flatten();
         Ok(Snapshot { cluster, owner, record })
-    }
-
-    /// What is left of the cluster's machines, pools and control plane.
-    pub async fn workload(&self, key: &Key, cluster: &Cluster) -> Answer<Workload> {
-        let lists = join_all(resource::WORKLOAD.map(|res| self.labelled(res, key)));
-        let (lists, control_plane) = tokio::join!(lists, self.control_plane(key, cluster.control_plane.as_ref()));
-        // The first failure in order, not in time: a message that varied would cost a struggling server a write each pass.
-        let (lists, control_plane) = (lists.into_iter().collect::<Answer<Vec<_>>>()?, control_plane?);
-        let needs_owner = resource::WORKLOAD
-            .iter()
-            .zip(&lists)
-            .any(|(res, found)| res.group == resource::INFRASTRUCTURE && !found.is_empty());
-        Ok(Workload { objects: lists.into_iter().flatten().chain(control_plane).collect(), needs_owner })
-    }
-
-    async fn labelled(&self, res: Res, cluster: &Key) -> Answer<Vec<String>> {
-        let kind = self.resource(res);
-        let api: Api<DynamicObject> = Api::namespaced_with(self.client.clone(), &cluster.namespace, &kind);
-        let params = ListParams::default().labels(&format!("cluster.x-k8s.io/cluster-name={}", cluster.name));
-        let list = self.fetch(&kind, &format!("list {}", res.plural), api.list_metadata(&params)).await?;
-        Ok(list
-            .into_iter()
-            .flatten()
-            .map(|object| format!("{}/{}", res.kind, object.metadata.name.unwrap_or_default()))
-            .collect())
-    }
-
-    async fn control_plane(&self, cluster: &Key, reference: Option<&ObjectRef>) -> Answer<Option<String>> {
-        let Some(ObjectRef { group, kind, name }) = reference else { return Ok(None) };
-        let Some(served) = self.find_kind(group, kind).await? else { return Ok(None) };
-        let api: Api<DynamicObject> = Api::namespaced_with(self.client.clone(), &cluster.namespace, &served);
-        Ok(self
-            .fetch(&served, &format!("get {kind} {name}"), api.get_metadata(name))
-            .await?
-            .map(|_| format!("{kind}/{name}")))
     }
 }
