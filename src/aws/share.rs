@@ -17,20 +17,21 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-/// The most values that an EC2 filter takes.
+/// The most values that the filters of one EC2 call take between them.
 pub const FILTER_VALUES: usize = 200;
 /// A shared call that takes longer is split, in case one asker is the cause.
 const SLOW: Duration = Duration::from_secs(3);
 const MAX_PAGES: usize = 10_000;
 
 type Items = Arc<dyn Any + Send + Sync>;
+type Fetching<T> = BoxFuture<'static, Answer<Vec<T>>>;
 
 /// One kind of read that takes a list of keys.
 pub struct Lane<T> {
     pub name: &'static str,
     pub operation: &'static str,
     pub max_keys: usize,
-    pub fetch: fn(Arc<Session>, Vec<String>) -> BoxFuture<'static, Answer<Vec<T>>>,
+    pub fetch: fn(Arc<Session>, Vec<String>) -> Fetching<T>,
 }
 
 struct Asker {

@@ -143,7 +143,8 @@ async fn tagged<T: Clone + Send + Sync>(
     session: &Arc<Session>,
     vpc: Option<&str>,
     (lane, tag_lane): (&'static Lane<T>, &'static Lane<(String, Tags)>),
-    (common, common_mut): (fn(&T) -> &Common, fn(&mut T) -> &mut Common),
+    common: fn(&T) -> &Common,
+    common_mut: fn(&mut T) -> &mut Common,
 ) -> Answer<Vec<T>> {
     let all = lane
         .ask(session, std::slice::from_ref(&session.region), |item| vpc.is_none_or(|vpc| common(item).vpc == vpc))
@@ -160,7 +161,7 @@ async fn tagged<T: Clone + Send + Sync>(
 
 pub(super) async fn balancers(session: &Arc<Session>, vpc: Option<&str>) -> Answer<Vec<Balancer>> {
     let of =
-        |lanes| tagged::<Balancer>(session, vpc, lanes, (|balancer| &balancer.common, |balancer| &mut balancer.common));
+        |lanes| tagged::<Balancer>(session, vpc, lanes, |balancer| &balancer.common, |balancer| &mut balancer.common);
     let (classic, modern) = tokio::try_join!(of((&CLASSIC, &CLASSIC_TAGS)), of((&MODERN, &MODERN_TAGS)))?;
     Ok([classic, modern].concat())
 }
@@ -187,7 +188,7 @@ pub async fn list(session: &Arc<Session>, vpc: &str) -> Answer<Vec<Balancer>> {
 }
 
 pub async fn target_groups(session: &Arc<Session>, vpc: Option<&str>) -> Answer<Vec<TargetGroup>> {
-    tagged(session, vpc, (&TARGET_GROUPS, &MODERN_TAGS), (|group| &group.common, |group| &mut group.common)).await
+    tagged(session, vpc, (&TARGET_GROUPS, &MODERN_TAGS), |group| &group.common, |group| &mut group.common).await
 }
 
 pub fn delete_classic(session: &Session, id: &str) -> Call {

@@ -1,6 +1,10 @@
 use super::{Call, common, distinct, filter, flag, in_vpc, lower};
 use crate::{
-    aws::{Session, error::failure, share::Lane},
+    aws::{
+        Session,
+        error::failure,
+        share::{FILTER_VALUES, Lane},
+    },
     model::cloud::{Answer, Class, Failure, Instance},
 };
 use aws_sdk_ec2::{
@@ -19,7 +23,15 @@ static BY_VPC: Lane<Instance> =
 static BY_ID: Lane<Instance> =
     ec2_lane!("DescribeInstances" by "instance-id", |ec2, by| request(ec2).filters(by()), reservations, convert);
 /// An instance may lose its VPC id before it has terminated.
-static LEAVING: Lane<Instance> = ec2_lane!("DescribeInstances" by "tag-key", |ec2, by| request(ec2).filters(by()).filters(filter("instance-state-name", &["shutting-down"])), reservations, convert);
+static LEAVING: Lane<Instance> = Lane {
+    max_keys: FILTER_VALUES - 1,
+    ..ec2_lane!(
+        "DescribeInstances" by "tag-key",
+        |ec2, by| request(ec2).filters(by()).filters(filter("instance-state-name", &["shutting-down"])),
+        reservations,
+        convert
+    )
+};
 
 /// Without the flag, EKS Auto Mode's instances are hidden.
 fn request(ec2: &Client) -> DescribeInstancesFluentBuilder {

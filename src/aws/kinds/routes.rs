@@ -7,7 +7,7 @@ use crate::{
         error::failure,
         execute::Announce,
         meter::PERMITS,
-        share::{FILTER_VALUES, Lane},
+        share::{FILTER_VALUES, Lane, paged},
     },
     model::cloud::{Answer, Class, Common, Failure, PrefixList, Route, RouteTable},
 };
@@ -32,7 +32,7 @@ static BY_GATEWAY: Lane<(String, Common)> = ec2_lane!(
 static STATIC_ROUTES: Lane<(String, Route)> = Lane {
     name: "SearchTransitGatewayRoutes",
     operation: "SearchTransitGatewayRoutes",
-    max_keys: FILTER_VALUES,
+    max_keys: FILTER_VALUES - 1,
     fetch: |session, keys| {
         Box::pin(async move {
             let (tables, attachments): (BTreeSet<&str>, BTreeSet<&str>) =
@@ -67,17 +67,15 @@ pub async fn tables(session: &Arc<Session>, vpc: &str) -> Answer<Vec<RouteTable>
 }
 
 async fn search(session: &Session, table: &str, attachments: &[&str]) -> Answer<Vec<(String, Route)>> {
-    session.quota.acquire("SearchTransitGatewayRoutes").await;
     let request = session.read.ec2.search_transit_gateway_routes().transit_gateway_route_table_id(table);
-    let found = request
-        .filters(filter(ATTACHMENT_FILTER, attachments))
-        .filters(filter("type", &["static"]))
-        .send()
-        .await
-        .map_err(failure)?;
-    if found.additional_routes_available == Some(true) {
-        return Err(Failure::new(Class::Other, format!("{table} has more matching routes than one search returns")));
-    }
+    let request = request.filters(filter(ATTACHMENT_FILTER, attachments)).filters(filter("type", &["static"]));
+    let found = paged(session, "SearchTransitGatewayRoutes", |token| async {
+        let page = request.clone().set_next_token(token).send().await.map_err(failure)?;
+        if page.additional_routes_available == Some(true) && page.next_token().is_none_or(str::is_empty) {
+            return Err(Failure::new(Class::Other, format!("{table} has more matching routes than a search returns")));
+        }
+        Ok((page.routes.unwrap_or_default(), page.next_token))
+    });
     let route = |route: types::TransitGatewayRoute| {
         // A route to several attachments is not one VPC's.
         let [only] = route.transit_gateway_attachments() else { return None };
@@ -87,7 +85,7 @@ async fn search(session: &Session, table: &str, attachments: &[&str]) -> Answer<
             .filter(|_| lower(route.r#type()) == "static" && lower(route.state()) != "deleted")?;
         Some((table.to_owned(), Route { destination: route.destination_cidr_block?, target }))
     };
-    Ok(found.routes.into_iter().flatten().filter_map(route).collect())
+    Ok(found.await?.into_iter().filter_map(route).collect())
 }
 
 /// The gateway's route tables, each with its static routes to `attachment`. Another account's gateway shows none.
