@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use sandbox::{
-    Sandbox, Scope, Workload,
+    Blueprint, Sandbox, Scope, Workload,
     aws::{Service, new},
 };
 
@@ -36,7 +36,8 @@ pub fn run(report: &mut Report) -> Result<()> {
     let mut stuck = Vec::new();
     for (name, jam) in JAMS {
         let sandbox = rig::sandbox(plane.clone(), Scope::Namespace)?;
-        let cluster = sandbox.cluster("stuck");
+        // Without CAPA's own load balancer, whose interfaces would keep the teardown moving for a minute.
+        let cluster = sandbox.cluster(Blueprint::new("stuck").bare());
         jam(&sandbox, &cluster);
         rig::operator(&sandbox, sandbox.launcher());
         cluster.wait_held();

@@ -4,6 +4,7 @@
 
 mod error;
 mod execute;
+mod glance;
 mod kinds;
 mod meter;
 mod observe;

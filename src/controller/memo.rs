@@ -1,16 +1,17 @@
 //! What a cluster's task keeps from one pass to the next. A crash loses it, and nothing that matters with it.
 
 use crate::{
+    aws::Session,
     model::{
-        cloud::Failure,
+        cloud::{Failure, Glance},
         facts::{Answers, History},
         status::{Kind, Status, Step},
     },
     observer::{Chains, Inquiry},
     plan::Plan,
 };
-use std::{collections::BTreeMap, time::Duration};
-use tokio::time::Instant;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use tokio::time::{Instant, sleep, timeout};
 
 /// Look-ups that only explain are repeated at every fourth slow poll.
 const OBSTACLE_POLLS: u32 = 4;
@@ -28,6 +29,8 @@ pub struct Memo {
     pub receipt_written: bool,
     /// How many passes in a row ended in an error.
     pub errors: u32,
+    /// What to glance at until the next pass, with the session and the VPC for it.
+    pub awaited: Option<(Arc<Session>, String, Glance)>,
     troubled_passes: u32,
     /// Answers that polling may reuse. A pass that changes anything asks for the gates again.
     reusable: Option<(Instant, Answers, Chains)>,
@@ -85,6 +88,14 @@ impl Memo {
         self.obstacles_asked = reusable.obstacles.as_ref().map(|_| self.obstacles_asked.unwrap_or_else(Instant::now));
         let since = self.reusable.take().map_or_else(Instant::now, |(since, ..)| since);
         self.reusable = Some((since, reusable, if failed { Chains::new() } else { inquiry.chains }));
+    }
+
+    /// Waits until the next pass is due, which is sooner than `pause` if something awaited changes.
+    pub async fn rest(&mut self, pause: Duration) {
+        match self.awaited.take() {
+            Some((session, vpc, glance)) => drop(timeout(pause, Box::pin(session.await_change(&vpc, &glance))).await),
+            None => sleep(pause).await,
+        }
     }
 
     /// Keeps what a pass could not do in Kubernetes, for the next status to show.

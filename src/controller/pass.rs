@@ -42,7 +42,11 @@ impl Controller {
 
         let mut troubles = Vec::new();
         self.publish(&mut decision, memo, &mut troubles).await?;
-        let Decision { mut snapshot, inquiry, plan, live_since } = decision;
+        let Decision { mut snapshot, mut inquiry, plan, live_since } = decision;
+        if let Some((glance, target)) = plan.glance.clone().zip(plan.status.target.as_ref()) {
+            let session = Box::pin(self.observer.session(&mut inquiry, target, None)).await;
+            memo.awaited = session.ok().zip(target.vpc_id.clone()).map(|(session, vpc)| (session, vpc, glance));
+        }
         let shown = inquiry.facts.history.troubles.clone();
         memo.keep(inquiry, &plan);
 

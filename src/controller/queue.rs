@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 use tokio::{
     sync::Semaphore,
-    time::{Instant, sleep, timeout},
+    time::{Instant, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::Instrument;
@@ -92,7 +92,7 @@ impl Controller {
                 self.turnstiles.pass("at rest", || self.attempt(&job, &mut memo)).await
             };
             match next {
-                Next::After(pause) => drop(woken.run_until_cancelled(sleep(pause)).await),
+                Next::After(pause) => drop(woken.run_until_cancelled(memo.get_or_insert_default().rest(pause)).await),
                 Next::Parked => woken.cancelled().await,
                 Next::Done => {
                     let mut signals = self.queue.signals.lock();

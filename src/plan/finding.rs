@@ -64,6 +64,8 @@ pub struct Finding {
     /// It stands in CAPA's way, in the sense of gate 4.
     pub in_way: bool,
     pub pace: Pace,
+    /// The passing state that it is in, if only the end of that state can alter this finding.
+    pub awaited: Option<String>,
 }
 
 /// A finding as people see it.
@@ -92,6 +94,7 @@ impl Finding {
             on_provider: false,
             in_way: false,
             pace: Pace::Slow,
+            awaited: None,
         }
     }
 
@@ -109,6 +112,10 @@ impl Finding {
 
     pub fn soon(self) -> Self {
         Self { pace: Pace::Fast, ..self }
+    }
+
+    pub fn awaited(self, state: &str) -> Self {
+        Self { awaited: Some(state.to_owned()), ..self }
     }
 
     pub fn becomes(&mut self, fate: Fate, next: impl Into<String>) {

@@ -20,7 +20,7 @@ pub use outcome::ACCESS_DENIED;
 
 use crate::model::{
     change::Action,
-    cloud::Answer,
+    cloud::{Answer, Glance},
     facts::{Facts, Need, Owner, OwnerKind},
     policy::{Mode, Policy},
     settings::Settings,
@@ -58,6 +58,8 @@ pub struct Plan {
     pub seen: BTreeMap<Kind, BTreeSet<String>>,
     /// `None` when only a change to a watched object can alter the plan.
     pub look_again: Option<Duration>,
+    /// What may call for the next pass sooner.
+    pub glance: Option<Glance>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

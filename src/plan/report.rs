@@ -8,6 +8,7 @@ use super::{
 };
 use crate::model::{
     change::Action,
+    cloud::Glance,
     duration::{between, exact},
     names,
     policy::Mode,
@@ -99,7 +100,8 @@ impl Pass<'_> {
         let mut outcome = self.headline();
         if self.gates.is_open(Step::Workload) {
             let pace = |found: &Finding| {
-                if found.fate == Fate::Removing || self.acts_on(found) { Pace::Fast } else { found.pace }
+                let unread = found.fate == Fate::Removing && found.awaited.is_none();
+                if unread || self.acts_on(found) { Pace::Fast } else { found.pace }
             };
             let settling = self.gates.get(Step::Instances).and_then(|gate| gate.wait.as_ref()).map(|wait| wait.pace);
             outcome.pace = self.findings.iter().map(pace).chain(settling).fold(outcome.pace, Pace::min);
@@ -140,7 +142,7 @@ impl Pass<'_> {
         let removing = with(Verdict::Removing);
         if !removing.is_empty() {
             let message = format!("Removing {}.", labels(&removing, 5));
-            return Outcome::new(Phase::Cleaning, "Removing", labels(&removing, 1), message, Pace::Fast);
+            return Outcome::new(Phase::Cleaning, "Removing", labels(&removing, 1), message, Pace::Slow);
         }
         if self.policy.preview && ready.iter().any(|found| self.gates.permit(found)) {
             let message = format!("The gates allow the operator to remove {}.", labels(&ready, 5));
@@ -219,6 +221,11 @@ impl Pass<'_> {
         let pause = outcome.pace.pause(unchanged_for, self.policy.max_poll);
         let look_again = pause.into_iter().chain(self.record_deleted_alone().filter(|left| !left.is_zero())).min();
 
+        let awaited =
+            self.findings.iter().filter_map(|found| Some((found.kind, found.id.clone(), found.awaited.clone()?)));
+        let glance = Some(Glance { awaited: awaited.collect(), unchanged_for })
+            .filter(|glance| !glance.awaited.is_empty() && self.gates.is_open(Step::Workload));
+
         let policy = self.policy;
         let flags = Flags {
             default_mode: policy.default_mode,
@@ -254,6 +261,7 @@ impl Pass<'_> {
             removed: ledger.removed,
             seen: self.seen,
             look_again,
+            glance,
         }
     }
 

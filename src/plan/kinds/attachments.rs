@@ -34,7 +34,7 @@ pub fn judge(scope: &Scope, network: &Network) -> Vec<Finding> {
             ("available" | "pendingacceptance", _) | (_, false) => return found,
             (state, true) => found.becomes(Fate::Later, format!("It is {state}, and goes once it is available.")),
         }
-        found.soon()
+        found.awaited(&common.state)
     })
     .collect()
 }

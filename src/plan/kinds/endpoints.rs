@@ -38,7 +38,7 @@ pub fn judge(scope: &Scope, network: &Network) -> Vec<Finding> {
             }
             _ => return found,
         }
-        found.soon()
+        found.awaited(&common.state)
     })
     .collect()
 }

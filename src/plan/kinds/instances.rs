@@ -102,7 +102,7 @@ fn decide(scope: &Scope, instance: &Instance, workload_gone: bool, found: &mut F
     let stray = |next: String| (Fate::stuck("StrayInstance"), next);
     let of_machine = tags.contains_key(GROUP_TAG) || tags.keys().any(|key| key.starts_with(names::CAPA_TAG));
     let (fate, next) = if common.state == "shutting-down" {
-        *found = found.clone().soon();
+        *found = found.clone().awaited(&common.state);
         waits("Wait: it is terminating.")
     } else if scope.is_providers(tags) && tags.get(ROLE_TAG).is_some_and(|role| role == "bastion") {
         *found = found.clone().soon();
