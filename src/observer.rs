@@ -7,6 +7,7 @@ use crate::{
         cloud::{Answer, GatewayRoutes},
         facts::{Answers, Facts, Need, Question},
         identity::Chain,
+        names,
         policy::Policy,
         status::{IdentityRef, Target},
     },
@@ -83,6 +84,8 @@ impl Observer {
         let session = self.session(inquiry, target, role).await;
         let session = || session.clone();
         let vpc = target.vpc_id.as_deref().unwrap_or_default();
+        let annotations = [&inquiry.facts.cluster.meta.annotations, &target.annotations];
+        let lists_ids = annotations.iter().any(|annotations| annotations.contains_key(names::ALSO_REMOVE));
         let answers = &mut inquiry.facts.answers;
         match &question {
             Question::Vpc => answers.vpc = Some(async { session()?.vpc(target, vpc).await }.await),
@@ -90,7 +93,9 @@ impl Observer {
             Question::Instances { ids, tag_keys } => {
                 answers.instances = Some(async { session()?.instances(vpc, ids, tag_keys).await }.await)
             }
-            Question::Network => answers.network = Some(async { session()?.network(vpc).await }.await),
+            Question::Network => {
+                answers.network = Some(async { session()?.network(target, vpc, lists_ids).await }.await)
+            }
             Question::Protection { instances } => answers.protection.extend(match session() {
                 Ok(session) => session.protection(instances).await,
                 Err(failure) => instances.iter().map(|id| (id.clone(), Err(failure.clone()))).collect(),

@@ -6,11 +6,14 @@ use super::{
     kinds::{attachments, balancers, endpoints, groups, instances, interfaces, obstacles, routes, vpcs},
 };
 use crate::model::{
-    cloud::{Answer, Class, EksCluster, GatewayRoutes, Instances, Network, Obstacles, VpcLookup},
+    cloud::{Answer, Class, EksCluster, GatewayRoutes, Instances, Network, Obstacles, Tags, VpcLookup},
     status::{Kind, Target},
 };
 use futures::future::{OptionFuture, join_all};
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering},
+};
 
 impl Session {
     pub async fn vpc(self: &Arc<Self>, target: &Target, id: &str) -> Answer<VpcLookup> {
@@ -27,14 +30,15 @@ impl Session {
         )
     }
 
-    /// A hold placed without these rights would hang the deletion. One cluster tries them for the whole session.
+    /// A hold placed without these rights would hang the deletion. One cluster's success counts for the whole session.
     async fn try_reads(self: &Arc<Self>, target: &Target, vpc: &str) -> Answer<()> {
-        let reads = async { tokio::try_join!(self.instances(vpc, &[], &[]), self.network(vpc)).map(drop) };
-        // Any other failure may be peculiar to that one VPC, and says nothing about rights.
-        let rights = async { reads.await.or_else(|failure| if failure.is_lasting() { Err(failure) } else { Ok(()) }) };
-        self.readable.get(|()| true, rights).await?;
-        if let Some(name) = &target.eks_cluster_name {
-            self.eks_readable.get(|()| true, async { self.eks_cluster(name).await.map(drop) }).await?;
+        if !self.readable.load(Ordering::Relaxed) {
+            tokio::try_join!(self.instances(vpc, &[], &[]), self.network(target, vpc, false))?;
+            self.readable.store(true, Ordering::Relaxed);
+        }
+        if let Some(name) = target.eks_cluster_name.as_ref().filter(|_| !self.eks_readable.load(Ordering::Relaxed)) {
+            self.eks_cluster(name).await?;
+            self.eks_readable.store(true, Ordering::Relaxed);
         }
         Ok(())
     }
@@ -68,15 +72,19 @@ impl Session {
         ids.iter().cloned().zip(join_all(ids.iter().map(|id| instances::is_protected(self, id))).await).collect()
     }
 
-    /// All of the required lists, or none.
-    pub async fn network(self: &Arc<Self>, vpc: &str) -> Answer<Network> {
+    /// All of the required lists, or none. `lists_ids` says that an annotation may mark what no tag does.
+    pub async fn network(self: &Arc<Self>, target: &Target, vpc: &str, lists_ids: bool) -> Answer<Network> {
+        let names = [&*target.cluster_name, target.kubernetes_name()];
+        let may_be_ours = |tags: &Tags| {
+            lists_ids || tags.iter().any(|(key, value)| names.iter().any(|name| key.ends_with(name) || value == name))
+        };
         let required = async {
             tokio::try_join!(
                 attachments::list(self, vpc),
                 endpoints::list(self, vpc),
                 interfaces::list(self, vpc),
                 groups::list(self, vpc),
-                balancers::list(self, vpc),
+                balancers::list(self, vpc, may_be_ours),
                 balancers::target_groups(self, Some(vpc)),
             )
         };

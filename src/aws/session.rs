@@ -29,7 +29,7 @@ const FAILURE_SHARED_FOR: Duration = Duration::from_millis(500);
 const UNUSED_SESSION_KEPT_FOR: Duration = Duration::from_secs(3600);
 
 /// A value that is costly to get, fetched by one caller for all who wait.
-pub struct Shared<T>(tokio::sync::Mutex<Option<(Instant, Answer<T>)>>);
+struct Shared<T>(tokio::sync::Mutex<Option<(Instant, Answer<T>)>>);
 
 impl<T> Default for Shared<T> {
     fn default() -> Self {
@@ -38,7 +38,7 @@ impl<T> Default for Shared<T> {
 }
 
 impl<T: Clone> Shared<T> {
-    pub async fn get(&self, is_good: impl Fn(&T) -> bool, fetch: impl Future<Output = Answer<T>>) -> Answer<T> {
+    async fn get(&self, is_good: impl Fn(&T) -> bool, fetch: impl Future<Output = Answer<T>>) -> Answer<T> {
         let mut slot = self.0.lock().await;
         match &*slot {
             Some((at, known)) if at.elapsed() < FAILURE_SHARED_FOR || known.as_ref().is_ok_and(is_good) => {
@@ -85,8 +85,8 @@ pub struct Session {
     /// Changes to prefix lists go one at a time, since each needs the version that the last one made.
     pub(super) prefix_lists: tokio::sync::Mutex<()>,
     /// Whether all the reads that a teardown needs have worked.
-    pub(super) readable: Shared<()>,
-    pub(super) eks_readable: Shared<()>,
+    pub(super) readable: AtomicBool,
+    pub(super) eks_readable: AtomicBool,
     distrusted: AtomicBool,
 }
 
@@ -220,8 +220,8 @@ impl Aws {
             lanes: Lanes::default(),
             seats: Seats::default(),
             prefix_lists: tokio::sync::Mutex::default(),
-            readable: Shared::default(),
-            eks_readable: Shared::default(),
+            readable: AtomicBool::new(false),
+            eks_readable: AtomicBool::new(false),
             distrusted: AtomicBool::new(false),
         }))
     }

@@ -19,9 +19,14 @@ use tokio::{
 
 /// The most values that the filters of one EC2 call take between them.
 pub const FILTER_VALUES: usize = 200;
-/// A shared call that takes longer is split, in case one asker is the cause.
+/// A shared call is split if one of its requests takes longer, in case one asker is the cause.
 const SLOW: Duration = Duration::from_secs(3);
 const MAX_PAGES: usize = 10_000;
+
+tokio::task_local! {
+    /// Whether the call being made is one to split when it is slow.
+    static IMPATIENT: bool;
+}
 
 type Items = Arc<dyn Any + Send + Sync>;
 type Fetching<T> = BoxFuture<'static, Answer<Vec<T>>>;
@@ -119,14 +124,11 @@ impl<T: Clone + Send + Sync + 'static> Lane<T> {
         let is_suspect = |answer: &Answer<Vec<T>>| {
             answer.as_ref().is_err_and(|failure| !matches!(failure.class, Class::Throttled | Class::Denied))
         };
-        let answer = if may_split && !alike {
-            match timeout(SLOW, fetch).await {
-                Ok(answer) if !is_suspect(&answer) => answer,
-                _ => return Some(askers),
-            }
-        } else {
-            fetch.await
-        };
+        let impatient = may_split && !alike;
+        let answer = IMPATIENT.scope(impatient, fetch).await;
+        if impatient && is_suspect(&answer) {
+            return Some(askers);
+        }
         if let [alone] = &askers[..] {
             let (mut apart, question) = (session.lanes.apart.lock(), (self.name, alone.keys.clone()));
             // The cap keeps an outage, in which all fail, from ending all sharing.
@@ -145,6 +147,20 @@ impl<T: Clone + Send + Sync + 'static> Lane<T> {
     }
 }
 
+/// One request of a lane, sent once it has its token. Only the time after that can make it slow.
+pub async fn in_turn<T>(
+    session: &Session,
+    operation: &'static str,
+    request: impl Future<Output = Answer<T>>,
+) -> Answer<T> {
+    session.quota.acquire(operation).await;
+    if IMPATIENT.try_with(|impatient| *impatient) == Ok(true) {
+        timeout(SLOW, request).await.map_err(|_| Failure::new(Class::Other, format!("{operation} is slow")))?
+    } else {
+        request.await
+    }
+}
+
 /// Every page of a list, or a failure. The SDK's paginator would end silently on a repeated token.
 pub async fn paged<T, Page>(
     session: &Session,
@@ -158,8 +174,7 @@ where
     let mut tokens = HashSet::new();
     let mut token = None;
     loop {
-        session.quota.acquire(operation).await;
-        let (items, next) = page(token).await?;
+        let (items, next) = in_turn(session, operation, page(token)).await?;
         all.extend(items);
         token = match next.filter(|next| !next.is_empty()) {
             None => return Ok(all),

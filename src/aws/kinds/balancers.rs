@@ -5,14 +5,14 @@ use crate::{
     aws::{
         Session,
         error::failure,
-        share::{Lane, paged},
+        share::{Lane, in_turn, paged},
     },
     model::{
         arn,
         cloud::{Answer, Balancer, Common, Tags, TargetGroup},
     },
 };
-use futures::future::try_join_all;
+use futures::{TryFutureExt, future::try_join_all};
 use std::{collections::HashMap, sync::Arc};
 
 const PAGE: i32 = 400;
@@ -63,7 +63,7 @@ static MODERN: Lane<Balancer> = region_lane!(
     |found| Balancer {
         common: own(&session, found.load_balancer_arn, found.vpc_id),
         classic: false,
-        protected: false,
+        protected: true,
         groups: found.security_groups.unwrap_or_default(),
     }
 );
@@ -84,10 +84,9 @@ static CLASSIC_TAGS: Lane<(String, Tags)> = Lane {
     max_keys: TAGGED_PER_CALL,
     fetch: |session, arns| {
         Box::pin(async move {
-            session.quota.acquire("elb:DescribeTags").await;
             let names = arns.iter().map(|id| arn::short(id).to_owned()).collect();
-            let found =
-                session.read.elb.describe_tags().set_load_balancer_names(Some(names)).send().await.map_err(failure)?;
+            let request = session.read.elb.describe_tags().set_load_balancer_names(Some(names));
+            let found = in_turn(&session, "elb:DescribeTags", request.send().map_err(failure)).await?;
             let tags = |tags: Vec<aws_sdk_elasticloadbalancing::types::Tag>| {
                 tags.into_iter().map(|tag| (tag.key, tag.value.unwrap_or_default())).collect()
             };
@@ -107,9 +106,8 @@ static MODERN_TAGS: Lane<(String, Tags)> = Lane {
     max_keys: TAGGED_PER_CALL,
     fetch: |session, arns| {
         Box::pin(async move {
-            session.quota.acquire("elbv2:DescribeTags").await;
-            let found =
-                session.read.elbv2.describe_tags().set_resource_arns(Some(arns)).send().await.map_err(failure)?;
+            let request = session.read.elbv2.describe_tags().set_resource_arns(Some(arns));
+            let found = in_turn(&session, "elbv2:DescribeTags", request.send().map_err(failure)).await?;
             let tags = |tags: Vec<aws_sdk_elasticloadbalancingv2::types::Tag>| {
                 tags.into_iter().filter_map(|tag| Some((tag.key?, tag.value.unwrap_or_default()))).collect()
             };
@@ -166,9 +164,11 @@ pub(super) async fn balancers(session: &Arc<Session>, vpc: Option<&str>) -> Answ
     Ok([classic, modern].concat())
 }
 
-pub async fn list(session: &Arc<Session>, vpc: &str) -> Answer<Vec<Balancer>> {
+/// Protection costs a call for each balancer, so one that cannot be ours is not asked, and counts as protected.
+pub async fn list(session: &Arc<Session>, vpc: &str, may_be_ours: impl Fn(&Tags) -> bool) -> Answer<Vec<Balancer>> {
     let mut all = balancers(session, Some(vpc)).await?;
-    try_join_all(all.iter_mut().filter(|balancer| !balancer.classic).map(|balancer| async {
+    let candidates = all.iter_mut().filter(|balancer| !balancer.classic && may_be_ours(&balancer.common.tags));
+    try_join_all(Vec::from_iter(candidates).into_iter().map(|balancer| async {
         session.quota.acquire("elbv2:DescribeLoadBalancerAttributes").await;
         let found = session
             .read

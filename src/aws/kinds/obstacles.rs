@@ -5,7 +5,7 @@ use crate::{
     aws::{
         Session,
         error::failure,
-        share::{FILTER_VALUES, Lane},
+        share::{FILTER_VALUES, Lane, in_turn},
     },
     model::{
         cloud::{Answer, Balancer, Class, EndpointService, Failure, Obstacle, Obstacles},
@@ -13,7 +13,10 @@ use crate::{
     },
 };
 use aws_sdk_ec2::types::{CarrierGateway, NatGateway, NetworkAcl, Tag, VpcPeeringConnection, VpnGateway};
-use futures::future::{join_all, try_join_all};
+use futures::{
+    TryFutureExt,
+    future::{join_all, try_join_all},
+};
 use std::sync::Arc;
 
 static ACLS: Lane<Obstacle> = ec2_lane!("DescribeNetworkAcls" by "vpc-id", |ec2, by| ec2.describe_network_acls().filters(by()).max_results(1000), network_acls, |acl: NetworkAcl| {
@@ -39,15 +42,8 @@ static VPN_GATEWAYS: Lane<Obstacle> = Lane {
     max_keys: FILTER_VALUES,
     fetch: |session, vpcs| {
         Box::pin(async move {
-            session.quota.acquire("DescribeVpnGateways").await;
-            let found = session
-                .read
-                .ec2
-                .describe_vpn_gateways()
-                .filters(filter("attachment.vpc-id", &vpcs))
-                .send()
-                .await
-                .map_err(failure)?;
+            let request = session.read.ec2.describe_vpn_gateways().filters(filter("attachment.vpc-id", &vpcs));
+            let found = in_turn(&session, "DescribeVpnGateways", request.send().map_err(failure)).await?;
             let attachments = |gateway: VpnGateway| {
                 gateway.vpc_attachments.into_iter().flatten().filter_map(move |to| {
                     obstacle(gateway.vpn_gateway_id.clone(), to.vpc_id, lower(to.state), gateway.tags.clone())

@@ -123,6 +123,19 @@ fn an_unmarked_balancer_is_a_tenant_even_of_an_owned_vpc() {
     let _operator = begin(&world, &cluster, &[]);
     wait_blocking(&cluster, &balancer);
     world.assert_no_change_for_a_while();
+    let asked = calls_of(&world, "elasticloadbalancing:DescribeLoadBalancerAttributes");
+    assert!(asked.iter().all(|call| !call.ids.contains(&balancer)), "a call was spent on its protection");
+}
+
+#[test]
+fn a_balancer_with_no_tag_goes_when_its_arn_is_listed() {
+    let world = World::new();
+    let cluster = world.cluster(Blueprint::new("a").borrowed());
+    let balancer = world.aws.add(new::balancer(&cluster.subnet, "application", "legacy"));
+    cluster.annotate_owner(names::ALSO_REMOVE, balancer.as_str());
+
+    finish(&world, &cluster, &["--allow", "named-resources"]);
+    assert_eq!(world.changed(), [balancer]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sandbox::aws::{ACCOUNT, Kind as Aws, OPERATOR, Resource, Stage};
+use sandbox::aws::{ACCOUNT, Fault, Kind as Aws, OPERATOR, Resource, Stage};
 
 use super::*;
 
@@ -117,6 +117,27 @@ fn a_marked_attachment_in_a_borrowed_vpc_takes_its_routes_and_entry_with_it() {
     let targets: Vec<_> =
         world.aws.get(&hub.main_table).unwrap().routes.into_iter().map(|route| route.target).collect();
     assert_eq!(targets, [nat]);
+}
+
+#[test]
+fn a_search_for_routes_is_followed_past_an_empty_page() {
+    let world = world();
+    let cluster = world.cluster("a");
+    let hub = Hub::add(&world, &cluster, ACCOUNT, |attachment| attachment);
+    let empty = AtomicBool::new(true);
+    world.aws.hook(move |stage, call| {
+        let searching = stage == Stage::Before && call.operation == "ec2:SearchTransitGatewayRoutes";
+        (searching && empty.fetch_not(Ordering::Relaxed)).then_some(Fault::EmptyPage)
+    });
+
+    let operator = begin(&world, &cluster, &ALLOW);
+    cluster.wait_gone();
+    hub.assert_serves_only_the_neighbour(&world);
+    assert!(
+        world.proxy.writes().iter().all(|write| !write.body.to_string().contains("could not be read")),
+        "{}",
+        operator.stderr()
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs};
 
-use sandbox::aws::{ACCOUNT, OPERATOR};
+use sandbox::aws::{ACCOUNT, Fault, OPERATOR};
 
 use super::{gateways::Hub, *};
 
@@ -37,6 +37,20 @@ fn every_action_that_a_shipped_policy_grants_is_used() {
     let calls = aws.calls();
     let used: BTreeSet<_> = calls.iter().filter(|call| !call.dry_run).map(|call| &call.operation).collect();
     assert_eq!(used, policy.actions().iter().collect());
+}
+
+#[test]
+fn a_throttled_check_does_not_hide_a_missing_right() {
+    let world = World::new();
+    world.aws.set_policy(OPERATOR, Policy::shipped(&["default"]).without("ec2:DescribeSecurityGroups"));
+    let cluster = world.cluster(Blueprint::new("a").bare());
+    let storm = world.aws.hook(|_, call| (call.operation == "ec2:DescribeSecurityGroups").then_some(Fault::Throttle));
+
+    let _operator = world.operator(&[]);
+    cluster.wait_record("says Throttled", |record| record.reason() == "Throttled");
+    world.aws.unhook(storm);
+    cluster.wait_record("says AccessDenied", |record| record.reason() == "AccessDenied");
+    assert_eq!(cluster.holds(), []);
 }
 
 #[test]

@@ -1,8 +1,22 @@
-//! Far more than users bring.
+//! Teardowns that are very long or very large.
 
 use std::time::Duration;
 
 use super::*;
+
+#[test]
+fn a_removal_that_takes_long_is_polled_with_one_call() {
+    let world = World::new();
+    let (cluster, endpoint) = world.blocked(Blueprint::new("a").bare());
+    world.aws.hold(&endpoint);
+    let _operator = begin(&world, &cluster, &["--max-poll", "1h"]);
+
+    wait::until("four calls in a row ask only after endpoints", || {
+        world.aws.calls().windows(4).any(|calls| calls.iter().all(|call| call.operation == "ec2:DescribeVpcEndpoints"))
+    });
+    world.aws.release(&endpoint);
+    cluster.wait_gone();
+}
 
 #[test]
 fn a_vpc_with_5000_interfaces_finishes_and_its_record_stays_small() {
