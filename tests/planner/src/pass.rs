@@ -93,6 +93,13 @@ impl Pass {
         self.changes(&[]).says(Phase::Released, "Completed").check(done, "a release")
     }
 
+    /// It keeps a cheap watch on exactly these resources until the next pass.
+    #[track_caller]
+    pub fn glances_at(&self, ids: &[&str]) -> &Self {
+        let awaited = self.plan.glance.as_ref().map(|glance| glance.awaited.iter().map(|(_, id, _)| &**id).collect());
+        self.check(awaited == (!ids.is_empty()).then(|| ids.to_vec()), ("a glance at", ids))
+    }
+
     /// In seconds.
     #[track_caller]
     pub fn looks_again(&self, pause: Option<u64>) -> &Self {

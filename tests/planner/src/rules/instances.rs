@@ -59,7 +59,7 @@ fn protected_grouped_and_unknown_instances_are_never_terminated() {
 fn instances_that_aws_or_capa_will_terminate_are_waited_for() {
     let bastion = || instance(NODE).capas().tag(ROLE, "bastion");
     let waits = [
-        (unblocking().with(stray().state("shutting-down")), 1),
+        (unblocking().with(stray().state("shutting-down")), 2),
         (unblocking().with(bastion()), 1),
         (unblocking().with(stray().but(|it| it.managed = true)), 2),
     ];
@@ -67,6 +67,10 @@ fn instances_that_aws_or_capa_will_terminate_are_waited_for() {
         let pass = scene.also_remove("instances").plan();
         pass.stands_still().says(WAITING, "InstancesPresent").lists(NODE, CLEARS).looks_again(Some(pause));
     }
+    let dying = || unblocking().with(stray().state("shutting-down"));
+    dying().plan().glances_at(&[NODE]);
+    dying().machine().plan().glances_at(&[]);
+    unblocking().with(bastion()).plan().glances_at(&[]);
     borrowed().with(bastion()).plan().says(NeedsAttention, "StrayInstance");
     unblocking().with(bastion().tag(ROLE, "node")).plan().says(NeedsAttention, "StrayInstance");
 }

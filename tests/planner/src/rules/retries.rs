@@ -70,7 +70,7 @@ fn polls_slow_down_while_nothing_changes_but_never_past_the_limit() {
     lingering().later(10).plan().looks_again(Some(30));
     lingering().later(600).plan().looks_again(Some(60));
     let deleting = borrowed().with(attachment(ATTACHMENT).marked().state("deleting"));
-    deleting.later(60).plan().looks_again(Some(4));
+    deleting.later(60).plan().looks_again(Some(60)).glances_at(&[ATTACHMENT]);
     borrowed().machine().later(600).plan().looks_again(Some(10));
     borrowed().machine().with(instance(NODE).marked().state("shutting-down")).later(60).plan().looks_again(Some(6));
 }
