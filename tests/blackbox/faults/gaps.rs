@@ -19,7 +19,8 @@ fn a_release_survives_the_failure_of_its_live_read() {
 
     let failed = AtomicBool::new(false);
     world.proxy.before(move |request| {
-        let first = !request.is_write() && request.path.ends_with("/clusters/a") && !failed.swap(true, Ordering::Relaxed);
+        let first =
+            !request.is_write() && request.path.ends_with("/clusters/a") && !failed.swap(true, Ordering::Relaxed);
         if first { Treatment::Refuse(500) } else { Treatment::Forward }
     });
     cluster.annotate(names::RELEASE, "giving up");

@@ -9,6 +9,8 @@ mod replicas;
 mod soak;
 mod users;
 
+use std::time::Duration;
+
 use crate::support::*;
 
 /// A cluster, and leftovers of each core kind that carry its tag and must go.
@@ -19,6 +21,8 @@ struct Littered {
 
 impl Littered {
     fn new(world: &World, blueprint: Blueprint) -> Self {
+        // Longer than the first read-back, so that a release which does not wait for it shows.
+        world.aws.configure(|settings| settings.delays.endpoint = Duration::from_secs(1));
         let cluster = world.cluster(blueprint);
         let add = |resource| world.aws.add(cluster.mark(resource));
         // CAPA's collector does not know this tag, so the group is the operator's to remove.

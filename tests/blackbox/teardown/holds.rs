@@ -72,7 +72,12 @@ fn the_network_owner_goes_with_capa_and_the_cluster_waits_for_the_read_back() {
 
     cluster.wait_record("is removing", |record| record.verdict(&endpoint) == "Removing");
     wait::until("the network owner is gone", || cluster.get(Kind::AWSManagedControlPlane).is_none());
-    wait::throughout(A_WHILE, "the holds stay", || cluster.holds() == [Kind::Cluster, Kind::ClusterTeardown]);
+    let looks = || world.aws.calls().iter().filter(|call| call.operation == "ec2:DescribeVpcEndpoints").count();
+    let before = looks();
+    wait::until("it has been read back three more times", || {
+        assert_eq!(cluster.holds(), [Kind::Cluster, Kind::ClusterTeardown]);
+        looks() >= before + 3
+    });
 
     world.aws.release(&endpoint);
     cluster.wait_gone();

@@ -98,7 +98,9 @@ impl Round {
         let sandbox = Sandbox::new(plane.clone(), &crate::unique("soak"), Scope::Namespace, operator)?;
         sandbox.aws.set_policy(OPERATOR, Policy::shipped(&["default", "addon-instances"]));
         sandbox.aws.configure(|settings| {
-            settings.delays = Delays::uniform(Duration::from_millis(rng.u64(20..400)));
+            // Removals mostly outlast the first read-back, so that a release which does not wait for them shows.
+            let [removal, other] = [rng.u64(100..1500), rng.u64(20..400)].map(Duration::from_millis);
+            settings.delays = Delays { endpoint: removal, attachment: removal, ..Delays::uniform(other) };
             settings.page_size = [3, 10, 1000][rng.usize(..3)];
             settings.strip_vpc_early = rng.bool();
         });

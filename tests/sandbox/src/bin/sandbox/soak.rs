@@ -59,7 +59,9 @@ pub fn run(operator: &Path, options: &Options) -> Result<()> {
             let before = total.teardowns;
             total.add(tally);
             if total.teardowns / 100 > before / 100 {
-                println!("{:4} s  {} of {planned}", start.elapsed().as_secs(), total.teardowns);
+                let Tally { teardowns, faults, kills, .. } = *total;
+                let seconds = start.elapsed().as_secs();
+                println!("{seconds:4} s  {teardowns} of {planned}, with {faults} spoilt calls and {kills} kills");
             }
         }
         Ok(())
