@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use sandbox::{Operator, Sandbox, Scope, Workload, aws::new, k8s::Kind, names::HOLD, process::Signal};
 
 use crate::{
+    floor::describe_share,
     objects::live_cluster,
     report::Report,
     rig::{self, Usage},
@@ -20,7 +21,6 @@ use crate::{
 const WATCHED: [Kind; 3] = [Kind::Cluster, Kind::AWSCluster, Kind::ClusterTeardown];
 const IDLE: Duration = Duration::from_secs(120);
 const AFTER_RESTART: Duration = Duration::from_secs(30);
-const GATE_SAMPLES: usize = 200;
 
 /// Live clusters that an operator has adopted.
 struct Fleet {
@@ -45,8 +45,16 @@ pub fn run(report: &mut Report) -> Result<()> {
     report.case("5,000 live clusters");
     fleet.idle(report)?;
     fleet.restart(report)?;
-    report.case("The last gate opens, among those 5,000");
-    fleet.open_gates(report)?;
+    rig::judge(report, &fleet.sandbox);
+    Ok(())
+}
+
+pub fn gates(report: &mut Report) -> Result<()> {
+    report.case("The last gate opens, among 5,000 clusters");
+    let fleet = Fleet::adopt(report, 5000)?;
+    fleet.open_gates(report, &fleet.clusters[..100], Duration::from_secs(2))?;
+    // Still below the refill rate of the bucket for deleting interfaces.
+    fleet.open_gates(report, &fleet.clusters[100..300], Duration::from_millis(300))?;
     rig::judge(report, &fleet.sandbox);
     Ok(())
 }
@@ -130,9 +138,8 @@ impl Fleet {
     }
 
     /// Lets clusters pass gates 1 to 3 with CAPA stopped, then starts CAPA on one after another.
-    fn open_gates(&self, report: &mut Report) -> Result<()> {
-        let Self { sandbox, clusters, .. } = self;
-        let samples = &clusters[..GATE_SAMPLES];
+    fn open_gates(&self, report: &mut Report, samples: &[Workload], spacing: Duration) -> Result<()> {
+        let sandbox = &self.sandbox;
         for cluster in samples {
             sandbox.aws.add(new::interface(&cluster.subnet));
             cluster.stall(Kind::AWSCluster);
@@ -142,10 +149,10 @@ impl Fleet {
             cluster
                 .wait_record("has passed gate 3", |record| record.condition("InstancesTerminated")["status"] == "True");
         }
+        let earlier_calls = sandbox.aws.call_count();
         for cluster in samples {
             cluster.resume(Kind::AWSCluster);
-            // Below the refill rate of the bucket for deleting interfaces.
-            thread::sleep(Duration::from_millis(300));
+            thread::sleep(spacing);
         }
         rig::wait(sandbox, "the samples are gone", || samples.iter().all(Workload::is_gone).then_some(()))?;
 
@@ -157,10 +164,14 @@ impl Fleet {
             Some((first.at - opened).as_secs_f64())
         };
         let mut latencies: Vec<_> = samples.iter().filter_map(latency).collect();
-        ensure!(latencies.len() == GATE_SAMPLES, "a cluster went with no change in AWS");
+        ensure!(latencies.len() == samples.len(), "a cluster went with no change in AWS");
         let [median, tail, longest] = [50, 99, 100].map(|rank| percentile(&mut latencies, rank));
-        report.note(&format!("{GATE_SAMPLES} samples"), format_args!("median {median:.3} s, longest {longest:.3} s"));
-        report.note("peak memory", format_args!("{:.1} MiB", Usage::of(&self.operator)?.peak_mib));
+        report.note(
+            &format!("{} gates, one every {spacing:?}", samples.len()),
+            format_args!("median {median:.3} s, longest {longest:.3} s"),
+        );
+        let (action, share) = describe_share(&sandbox.aws.calls_from(earlier_calls));
+        report.note(&format!("share used of the busiest describe bucket, {action}"), format_args!("{share:.2}"));
         report.at_most("seconds to the first change, 99th percentile", tail, 1.0);
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The fleet benchmark: `cargo bench --bench fleet -- [one|fleet|idle|stuck]...`. `docs/performance.md` explains it.
+//! The fleet benchmark: `cargo bench --bench fleet -- [one|fleet|idle|gate|stuck]...`. `docs/performance.md` explains it.
 
 mod baseline;
 mod estate;
@@ -24,6 +24,8 @@ enum Case {
     Fleet,
     /// 500 and 5,000 live clusters
     Idle,
+    /// The last gate opens, among 5,000 clusters
+    Gate,
     /// Deletions that cannot finish
     Stuck,
 }
@@ -54,6 +56,9 @@ fn main() -> anyhow::Result<ExitCode> {
     }
     if wanted(Case::Idle) {
         idle::run(report)?;
+    }
+    if wanted(Case::Gate) {
+        idle::gates(report)?;
     }
     if wanted(Case::Stuck) {
         stuck::run(report)?;
