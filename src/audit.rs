@@ -21,9 +21,10 @@ pub struct Subject(Value);
 impl Subject {
     pub fn new(namespace: &str, name: &str, status: &Status) -> Self {
         let target = status.target.clone().unwrap_or_default();
-        Self(
-            json!({"namespace": namespace, "cluster": name, "clusterUID": status.cluster_uid, "account": target.account, "region": target.region, "vpcID": target.vpc_id}),
-        )
+        Self(json!({
+            "namespace": namespace, "cluster": name, "clusterUID": status.cluster_uid, "account": target.account,
+            "region": target.region, "vpcID": target.vpc_id,
+        }))
     }
 
     fn with(&self, fields: Value) -> Self {
@@ -36,7 +37,10 @@ impl Subject {
 
     /// `account` is the one that the call is made in, which for a gateway's routes may not be the cluster's.
     pub fn doing(&self, action: &Action, account: &str) -> Self {
-        self.with(json!({"account": account, "action": action.change.operation(), "kind": action.kind, "resource": action.id, "evidence": action.evidence}))
+        self.with(json!({
+            "account": account, "action": action.change.operation(), "kind": action.kind, "resource": action.id,
+            "evidence": action.evidence,
+        }))
     }
 
     fn write(&self, audit: &str, fields: Value) {
@@ -57,7 +61,13 @@ impl Subject {
             Some(failure) if failure.class == Class::Gone => "already-gone",
             Some(_) => "failed",
         };
-        self.write("change", json!({"result": result, "requestID": reply.request_id, "error": reply.failure.as_ref().map(ToString::to_string)}));
+        self.write(
+            "change",
+            json!({
+                "result": result, "requestID": reply.request_id,
+                "error": reply.failure.as_ref().map(ToString::to_string),
+            }),
+        );
     }
 
     /// `removed` is what this process read back; the status adds what earlier ones did.
@@ -71,6 +81,12 @@ impl Subject {
             removed.iter().take(MAX_LISTED).map(|(id, kind)| json!({"id": id, "kind": kind})).collect();
         let left: Vec<&Resource> = with(|verdict| verdict != Verdict::Removed).collect();
         let left_count = left.len() + status.resources_omitted as usize;
-        self.write("receipt", json!({"outcome": outcome, "message": status.message, "removed": removed, "removedCount": status.progress.removed, "left": left, "leftCount": left_count}));
+        self.write(
+            "receipt",
+            json!({
+                "outcome": outcome, "message": status.message, "removed": removed,
+                "removedCount": status.progress.removed, "left": left, "leftCount": left_count,
+            }),
+        );
     }
 }

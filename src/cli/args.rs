@@ -46,13 +46,16 @@ pub struct ConnectArgs {
     #[arg(long, env = "CAPA_TEARDOWN_CONTEXT", value_name = "NAME")]
     context: Option<String>,
     /// Where the Secrets of static identities live
-    #[arg(long, env = "CAPA_TEARDOWN_CAPA_NAMESPACE", default_value = "capa-system", value_name = "NAME", value_parser = name)]
+    #[arg(long, env = "CAPA_TEARDOWN_CAPA_NAMESPACE", default_value = "capa-system", value_name = "NAME")]
+    #[arg(value_parser = name)]
     capa_namespace: String,
     /// The deadline of each call to AWS or Kubernetes
-    #[arg(long, env = "CAPA_TEARDOWN_CALL_TIMEOUT", default_value = "15s", value_name = "DURATION", value_parser = pause)]
+    #[arg(long, env = "CAPA_TEARDOWN_CALL_TIMEOUT", default_value = "15s", value_name = "DURATION")]
+    #[arg(value_parser = pause)]
     call_timeout: Duration,
     /// Scales how fast AWS is called; 1 suits EC2's default rate limits
-    #[arg(long, env = "CAPA_TEARDOWN_AWS_RATE_FACTOR", default_value = "1", value_name = "FACTOR", value_parser = factor)]
+    #[arg(long, env = "CAPA_TEARDOWN_AWS_RATE_FACTOR", default_value = "1", value_name = "FACTOR")]
+    #[arg(value_parser = factor)]
     aws_rate_factor: f64,
 }
 
@@ -83,7 +86,8 @@ pub struct PolicyArgs {
     #[arg(long, env = "CAPA_TEARDOWN_DEFAULT_ORDER", value_name = "ORDER", value_parser = Order::parse)]
     default_order: Option<Order>,
     /// Change nothing in AWS and place no new hold, whatever annotations say
-    #[arg(long, env = "CAPA_TEARDOWN_READ_ONLY", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = switch)]
+    #[arg(long, env = "CAPA_TEARDOWN_READ_ONLY", value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = switch)]
     read_only: Option<bool>,
     /// What annotations may turn on: instances, named-resources, prefix-lists [default: none]
     #[arg(long, env = "CAPA_TEARDOWN_ALLOW", value_name = "LIST", value_parser = allowed)]

@@ -23,7 +23,8 @@ use clap::Args;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
-const CAUTION: &str = "These may belong to another management cluster, or to a cluster made without Cluster API. Check before you delete any.";
+const CAUTION: &str = "These may belong to another management cluster, or to a cluster made without \
+                       Cluster API. Check before you delete any.";
 
 #[derive(Args)]
 pub struct OrphansArgs {

@@ -175,7 +175,8 @@ impl<'a> Survey<'a> {
 
 fn refuse(in_progress: &[String]) -> Exit {
     anstream::eprintln!(
-        "refused: a teardown is in progress for {}. Without its holds, what has not been removed yet can be left in AWS. Let it finish (`capa-teardown status`), or add --force.",
+        "refused: a teardown is in progress for {}. Without its holds, what has not been removed \
+         yet can be left in AWS. Let it finish (`capa-teardown status`), or add --force.",
         some_of(in_progress, 10)
     );
     Exit::NeedsPerson
@@ -241,7 +242,11 @@ pub async fn release(args: ReleaseArgs) -> anyhow::Result<Exit> {
             page.say("Nothing is held.");
         } else if args.stop_controller.is_none() {
             page.gap();
-            page.say(&format!("A running operator puts its hold back on a live cluster, and goes on cleaning up a deleting one. To stop it, annotate the Cluster with {}=off.", names::MODE));
+            page.say(&format!(
+                "A running operator puts its hold back on a live cluster, and goes on \
+                 cleaning up a deleting one. To stop it, annotate the Cluster with {}=off.",
+                names::MODE
+            ));
         }
     })?)?;
     if stale || !failures.is_empty() {

@@ -43,25 +43,31 @@ pub struct RunArgs {
     #[arg(long, env = "CAPA_TEARDOWN_WATCH_FILTER", value_name = "VALUE")]
     watch_filter: Option<String>,
     /// The longest pause between looks at AWS during a teardown
-    #[arg(long, env = "CAPA_TEARDOWN_MAX_POLL", default_value = "60s", value_name = "DURATION", value_parser = args::pause)]
+    #[arg(long, env = "CAPA_TEARDOWN_MAX_POLL", default_value = "60s", value_name = "DURATION")]
+    #[arg(value_parser = args::pause)]
     max_poll: Duration,
     /// The address of /metrics, /healthz and /readyz
-    #[arg(long, env = "CAPA_TEARDOWN_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDRESS", value_parser = address)]
+    #[arg(long, env = "CAPA_TEARDOWN_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDRESS")]
+    #[arg(value_parser = address)]
     listen: SocketAddr,
     /// Act only while holding the Lease
-    #[arg(long, env = "CAPA_TEARDOWN_LEADER_ELECT", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = args::switch)]
+    #[arg(long, env = "CAPA_TEARDOWN_LEADER_ELECT", value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = args::switch)]
     leader_elect: Option<bool>,
     /// The name of the Lease
-    #[arg(long, env = "CAPA_TEARDOWN_LEASE_NAME", default_value = "capa-teardown", value_name = "NAME", value_parser = args::name)]
+    #[arg(long, env = "CAPA_TEARDOWN_LEASE_NAME", default_value = "capa-teardown", value_name = "NAME")]
+    #[arg(value_parser = args::name)]
     lease_name: String,
     /// The namespace of the Lease [default: the pod's or the kubeconfig's]
     #[arg(long, env = "CAPA_TEARDOWN_LEASE_NAMESPACE", value_name = "NAME", value_parser = args::name)]
     lease_namespace: Option<String>,
     /// text or json. Logs go to standard error, audit lines to standard output
-    #[arg(long, env = "CAPA_TEARDOWN_LOG_FORMAT", default_value = "text", value_name = "FORMAT", value_parser = LogFormat::parse)]
+    #[arg(long, env = "CAPA_TEARDOWN_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    #[arg(value_parser = LogFormat::parse)]
     log_format: LogFormat,
     /// error, warn, info, debug or trace
-    #[arg(long, env = "CAPA_TEARDOWN_LOG_LEVEL", default_value = "info", value_name = "LEVEL", value_parser = <Level as Word>::parse)]
+    #[arg(long, env = "CAPA_TEARDOWN_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
+    #[arg(value_parser = <Level as Word>::parse)]
     log_level: Level,
     #[command(flatten)]
     policy: PolicyArgs,

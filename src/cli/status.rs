@@ -63,7 +63,10 @@ impl Item {
     fn write(&self, page: &mut Page) {
         let (name, now) = (format!("{}/{}", self.namespace, self.name), Timestamp::now());
         let Some(status) = &self.status else {
-            return page.say(&format!("Cluster {name} has no record. Either it is not on AWS, or no operator serves it; `capa-teardown plan` needs none."));
+            return page.say(&format!(
+                "Cluster {name} has no record. Either it is not on AWS, or no \
+                 operator serves it; `capa-teardown plan` needs none."
+            ));
         };
         sections::head(page, &name, Some(status.phase), status, None);
         page.gap();

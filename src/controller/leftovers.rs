@@ -77,7 +77,8 @@ impl Controller {
         if let Some(status) = remembered.as_ref().or(recorded.as_ref()).filter(|status| is_unfinished(status)) {
             tracing::warn!(
                 last_seen = status.message,
-                "the Cluster went without our release; nothing more is changed in AWS, and the receipt lists what was last seen"
+                "the Cluster went without our release; nothing more is changed in AWS, and the \
+                 receipt lists what was last seen"
             );
             Subject::new(&key.namespace, &key.name, status).receipt("abandoned", status, &memo.removed);
         }

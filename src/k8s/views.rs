@@ -184,12 +184,11 @@ mod tests {
 
     #[test]
     fn both_versions_of_a_reference_name_the_same_owner() {
-        let old = cluster(
-            json!({"infrastructureRef": {"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "AWSCluster", "name": "b"}}),
-        );
-        let new = cluster(
-            json!({"infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AWSCluster", "name": "b"}}),
-        );
+        let pointing = |field: &str, group: &str| {
+            cluster(json!({"infrastructureRef": {field: group, "kind": "AWSCluster", "name": "b"}}))
+        };
+        let old = pointing("apiVersion", "infrastructure.cluster.x-k8s.io/v1beta2");
+        let new = pointing("apiGroup", "infrastructure.cluster.x-k8s.io");
         assert_eq!(old.owner, Some((OwnerKind::SelfManaged, "b".to_owned())));
         assert_eq!(old, new);
     }

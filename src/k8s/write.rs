@@ -79,8 +79,14 @@ impl Kube {
     /// The owner reference is part of the creation, so no record ever lacks it.
     pub async fn create_record(&self, cluster: &Object<Cluster>, held: bool) -> Written<Record> {
         let kind = self.resource(resource::CLUSTER);
-        let owner = json!({"apiVersion": kind.api_version, "kind": kind.kind, "name": cluster.key.name, "uid": cluster.view.meta.uid});
-        let metadata = json!({"name": cluster.key.name, "ownerReferences": [owner], "finalizers": Vec::from_iter(held.then_some(names::FINALIZER))});
+        let owner = json!({
+            "apiVersion": kind.api_version, "kind": kind.kind, "name": cluster.key.name,
+            "uid": cluster.view.meta.uid,
+        });
+        let metadata = json!({
+            "name": cluster.key.name, "ownerReferences": [owner],
+            "finalizers": Vec::from_iter(held.then_some(names::FINALIZER)),
+        });
         let request = self.records(&cluster.key.namespace).create(&post(), self.record_body(metadata, None));
         let create = async { self.client.request::<Wire<Record>>(request.map_err(kube::Error::BuildRequest)?).await };
         Ok(self.call("create the ClusterTeardown", create).await?.object)

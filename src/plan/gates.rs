@@ -181,7 +181,8 @@ impl Pass<'_> {
         }
         let target = self.target.clone().unwrap_or_default();
         let Some(name) = target.eks_cluster_name else {
-            let message = "The AWSManagedControlPlane has no spec.eksClusterName, so its EKS cluster cannot be looked up. Set it.";
+            let message = "The AWSManagedControlPlane has no spec.eksClusterName, so its EKS \
+                           cluster cannot be looked up. Set it.";
             return Err(Outcome::new(
                 Phase::NeedsAttention,
                 "UnreadableObject",

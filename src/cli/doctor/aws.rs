@@ -67,11 +67,18 @@ async fn credentials(observer: &Observer, usage: &Usage, checks: &mut Checks) ->
         Ok(session) => checks.ok(format!("Account {}, as {}.", session.account, session.principal)),
         Err(failure) => {
             let fix = match failure.class {
-                Class::Identity => format!("Mend the identity, or the identityRef of {}.", some_of(usage.clusters.iter().map(|(key, _)| key.to_string()), 3)),
+                Class::Identity => format!(
+                    "Mend the identity, or the identityRef of {}.",
+                    some_of(usage.clusters.iter().map(|(key, _)| key.to_string()), 3)
+                ),
                 Class::Denied if failure.message.contains("AssumeRole") => {
-                    "Name the caller in the role's trust policy, and attach config/iam/addon-assume-role.json to the caller.".to_owned()
+                    "Name the caller in the role's trust policy, and attach \
+                     config/iam/addon-assume-role.json to the caller."
+                        .to_owned()
                 }
-                Class::Denied => "Supply valid credentials. This check uses those of the place where it runs.".to_owned(),
+                Class::Denied => {
+                    "Supply valid credentials. This check uses those of the place where it runs.".to_owned()
+                }
                 _ => "Check that AWS can be reached from here, then run this again.".to_owned(),
             };
             checks.flag(Grade::Fail, &failure.message, fix);
