@@ -1,4 +1,4 @@
-//! A plan's changes in AWS. Each waits for its turn at the rate limit; one whose turn is far off is left to a later pass.
+//! A plan's changes in AWS. Each waits for its turn at the rate limit, or is left to a later pass if that is far off.
 
 use crate::{
     audit::Subject,

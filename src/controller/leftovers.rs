@@ -1,4 +1,4 @@
-//! Holds that have lost their Cluster: it was moved, stripped of its finalizers, or replaced. AWS is never touched here.
+//! Holds that have lost their Cluster: it was moved, stripped or replaced. AWS is never touched here.
 
 use super::{Controller, memo::Memo};
 use crate::{

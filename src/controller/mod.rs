@@ -104,12 +104,14 @@ pub async fn run(observer: Observer, options: Options) -> anyhow::Result<()> {
             None => std::future::pending().await,
         }
     };
+    let watch = k8s::watch(kube, fleet.clone(), rediscover, move |job| waker.wake(job));
+    let serve = server::serve(listener, controller.clone(), ready.clone());
     let failure = tokio::select! {
         _ = terminate.recv() => None,
         _ = interrupt.recv() => None,
         () = lead => Some("the Lease was lost, so this copy has stopped acting"),
-        () = k8s::watch(kube, fleet.clone(), rediscover, move |job| waker.wake(job)) => Some("a watch failed unexpectedly"),
-        _ = server::serve(listener, controller.clone(), ready.clone()) => Some("the server for probes and metrics has stopped"),
+        () = watch => Some("a watch failed unexpectedly"),
+        _ = serve => Some("the server for probes and metrics has stopped"),
     };
 
     controller.stop.cancel();

@@ -68,7 +68,7 @@ impl Controller {
         tokio::join!(act, self.write_holds(&mut snapshot, &plan, memo.recorded, &mut troubles)).1?;
         memo.note_troubles(troubles);
         pauses.push(memo.retry_troubles(&shown));
-        let needs_memo = !memo.recorded || snapshot.cluster.is_some_and(|cluster| cluster.view.meta.is_deleting());
+        let needs_memo = !memo.recorded || snapshot.is_deleting();
         Ok(match pauses.into_iter().flatten().min() {
             Some(pause) => Next::After(pause.min(self.policy.max_poll)),
             None if needs_memo => Next::Parked,

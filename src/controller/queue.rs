@@ -85,7 +85,7 @@ impl Controller {
         // Boxed and made late, so that thousands of tasks waiting for their first pass stay small.
         let mut memo: Option<Box<Memo>> = None;
         while !self.stop.is_cancelled() {
-            let is_urgent = matches!(&job, Job::Cluster(key) if self.observer.fleet.snapshot(key).cluster.is_some_and(|cluster| cluster.view.meta.is_deleting()));
+            let is_urgent = matches!(&job, Job::Cluster(key) if self.observer.fleet.snapshot(key).is_deleting());
             let (next, woken) = if is_urgent {
                 Box::pin(self.attempt(&job, &mut memo)).await
             } else {

@@ -77,7 +77,10 @@ impl Kube {
         let config = config.map_err(|cause| {
             // The lines after a parse error quote the file, tokens included.
             let cause = cause.lines().next().unwrap_or_default();
-            anyhow!("no usable kubeconfig ({cause}). Set KUBECONFIG or --kubeconfig to the management cluster's, or run in a pod")
+            anyhow!(
+                "no usable kubeconfig ({cause}). Set KUBECONFIG or --kubeconfig to the \
+                 management cluster's, or run in a pod"
+            )
         })?;
         let server = config.cluster_url.to_string();
         let client = Client::try_from(config).context("the kubeconfig's credentials cannot be loaded")?;
@@ -99,7 +102,9 @@ impl Kube {
     pub fn require_capi(&self) -> anyhow::Result<()> {
         if self.version(resource::CLUSTER).is_none() {
             bail!(
-                "the Cluster API CRDs are not installed: {} does not serve clusters.cluster.x-k8s.io. Use the management cluster's kubeconfig, or run `clusterctl init --infrastructure aws`",
+                "the Cluster API CRDs are not installed: {} does not serve \
+                 clusters.cluster.x-k8s.io. Use the management cluster's kubeconfig, or run `clusterctl init \
+                 --infrastructure aws`",
                 self.server
             );
         }
@@ -109,7 +114,8 @@ impl Kube {
     pub fn require_record(&self) -> anyhow::Result<()> {
         if self.version(resource::RECORD).is_none() {
             bail!(
-                "the CRD clusterteardowns.teardown.cluster.x-k8s.io is not installed. Install the Helm chart, or run `capa-teardown crd | kubectl apply -f -`"
+                "the CRD clusterteardowns.teardown.cluster.x-k8s.io is not installed. Install the \
+                 Helm chart, or run `capa-teardown crd | kubectl apply -f -`"
             );
         }
         Ok(())

@@ -31,6 +31,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub fn is_deleting(&self) -> bool {
+        self.cluster.as_ref().is_some_and(|cluster| cluster.view.meta.is_deleting())
+    }
+
     pub fn kinship(&self) -> Option<Kinship> {
         let cluster = self.cluster.as_ref().map(|cluster| &cluster.view.meta);
         self.record.as_ref().map(|record| kinship(&record.view.meta, &record.view.status, cluster))

@@ -68,7 +68,10 @@ impl Watcher {
                 continue;
             }
             // A resumed watch gives no sign of having caught up, so after any error the kind is listed anew.
-            let error = tokio::select! { error = self.stream::<V>(res) => error, () = changed => "its served version changed".to_owned() };
+            let error = tokio::select! {
+                error = self.stream::<V>(res) => error,
+                () = changed => "its served version changed".to_owned(),
+            };
             self.fleet.set_current(res, false);
             tracing::warn!(kind = res.kind, error, "the watch is restarting");
             pause = if started.elapsed() > LONGEST_PAUSE { SHORTEST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };

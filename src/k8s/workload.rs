@@ -75,7 +75,7 @@ impl Kube {
         let names: Vec<&str> = askers.iter().map(|asker| &*asker.name).collect();
         let params = ListParams::default().labels(&format!("{LABEL} in ({})", names.join(",")));
         let lists = join_all(resource::WORKLOAD.map(|res| self.labelled(res, &namespace, &params))).await;
-        // The first failure in order, not in time: a message that varied would cost a struggling server a write each pass.
+        // The first failure in order, not in time: a message that varied would cost a write each pass.
         let found = lists.into_iter().collect::<Answer<Vec<_>>>().map(|lists| lists.concat());
         for Asker { name, reply } in askers {
             let answer = found.as_ref().map_err(Failure::clone).map(|found| {

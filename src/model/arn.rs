@@ -56,7 +56,8 @@ mod tests {
     proptest! {
         #[test]
         fn every_partition_parses_with_stray_spaces(
-            partition in "aws|aws-cn|aws-us-gov|aws-iso-b", account in "[0-9]{12}", name in "[a-z][a-z/:]{0,20}", pad in "[ \t\n]{0,2}",
+            partition in "aws|aws-cn|aws-us-gov|aws-iso-b", account in "[0-9]{12}",
+            name in "[a-z][a-z/:]{0,20}", pad in "[ \t\n]{0,2}",
         ) {
             let text = format!("{pad}arn:{partition}:iam::{account}:role/{name}{pad}");
             let arn = Arn::parse(&text).unwrap();

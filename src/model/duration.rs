@@ -43,7 +43,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn spelling_does_not_change_the_value(n in 0..5000u64, unit in "s|S| s| sec|Secs| seconds", pad in "[ \t\n\"]{0,2}") {
+        fn spelling_does_not_change_the_value(
+            n in 0..5000u64,
+            unit in "s|S| s| sec|Secs| seconds",
+            pad in "[ \t\n\"]{0,2}",
+        ) {
             prop_assert_eq!(parse(&format!("{pad}{n}{unit}{pad}")), Ok(Duration::from_secs(n)));
         }
 

@@ -135,8 +135,12 @@ proptest! {
     }
 
     #[test]
-    fn any_value_gives_settings_or_a_printable_problem(key in prop::sample::select(&names::OUR_ANNOTATIONS[..]), value in "(?s).{0,40}") {
+    fn any_value_gives_settings_or_a_printable_problem(
+        key in prop::sample::select(&names::OUR_ANNOTATIONS[..]),
+        value in "(?s).{0,40}",
+    ) {
         let settings = read(&[(key, &value)], &[]);
-        prop_assert!(settings.problems.iter().all(|problem| problem.starts_with(key) && !problem.contains(char::is_control)));
+        let is_printable = |problem: &String| problem.starts_with(key) && !problem.contains(char::is_control);
+        prop_assert!(settings.problems.iter().all(is_printable));
     }
 }

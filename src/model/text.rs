@@ -16,7 +16,8 @@ pub fn plain(text: &str, limit: usize) -> String {
 
 fn is_hidden(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 /// `a, b, c and 4 more`.
@@ -63,7 +64,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn plain_text_is_short_visible_and_stable(text in any::<String>(), controls in "[\\x00-\\x1f\\x7f-\\x9f]{0,3}", limit in 1..60usize) {
+        fn plain_text_is_short_visible_and_stable(
+            text in any::<String>(),
+            controls in "[\\x00-\\x1f\\x7f-\\x9f]{0,3}",
+            limit in 1..60usize,
+        ) {
             let line = plain(&(controls + &text), limit);
             prop_assert!(line.chars().count() <= limit);
             prop_assert!(!line.chars().any(char::is_control));

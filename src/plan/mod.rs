@@ -3,6 +3,7 @@
 //! Facts are fetched on demand. [`plan`] returns the first [`Need`] that it has no answer to; the caller answers it
 //! and calls again. So the planner also decides whether AWS is called at all.
 
+mod conclusion;
 mod finding;
 mod gates;
 pub mod holds;

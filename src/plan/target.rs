@@ -94,7 +94,7 @@ impl<'a> Pass<'a> {
         Need::Aws(Box::new(self.target.clone().unwrap_or_default()), question)
     }
 
-    /// Confirms that the credentials see the VPC in the right account. `None` means that it is gone, or was not asked for.
+    /// Confirms that the credentials see the VPC in the right account. `None`: it is gone, or was not asked for.
     pub(super) fn check_target(&mut self) -> Result<Option<&'a Vpc>, Halt> {
         let deleting = self.facts.cluster.meta.is_deleting();
         let Some((target, vpc_id)) =

@@ -20,7 +20,12 @@ const BOARDING: Duration = Duration::from_millis(20);
 /// A call that nobody came for is forgotten after this long.
 const KEPT_FOR: Duration = Duration::from_secs(8);
 
-static BY_VPC: Lane<Endpoint> = ec2_lane!("DescribeVpcEndpoints" by "vpc-id", |ec2, by| ec2.describe_vpc_endpoints().filters(by()).max_results(1000), vpc_endpoints, convert);
+static BY_VPC: Lane<Endpoint> = ec2_lane!(
+    "DescribeVpcEndpoints" by "vpc-id",
+    |ec2, by| ec2.describe_vpc_endpoints().filters(by()).max_results(1000),
+    vpc_endpoints,
+    convert
+);
 
 fn convert(found: VpcEndpoint) -> Option<Endpoint> {
     Some(Endpoint {

@@ -6,7 +6,12 @@ use crate::{
 use aws_sdk_ec2::types::{IpPermission, SecurityGroup, UserIdGroupPair};
 use std::sync::Arc;
 
-static BY_VPC: Lane<Group> = ec2_lane!("DescribeSecurityGroups" by "vpc-id", |ec2, by| ec2.describe_security_groups().filters(by()).max_results(1000), security_groups, convert);
+static BY_VPC: Lane<Group> = ec2_lane!(
+    "DescribeSecurityGroups" by "vpc-id",
+    |ec2, by| ec2.describe_security_groups().filters(by()).max_results(1000),
+    security_groups,
+    convert
+);
 
 fn convert(found: SecurityGroup) -> Option<Group> {
     let mut rules = Vec::new();

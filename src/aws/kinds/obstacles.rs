@@ -19,21 +19,46 @@ use futures::{
 };
 use std::sync::Arc;
 
-static ACLS: Lane<Obstacle> = ec2_lane!("DescribeNetworkAcls" by "vpc-id", |ec2, by| ec2.describe_network_acls().filters(by()).max_results(1000), network_acls, |acl: NetworkAcl| {
-    obstacle(acl.network_acl_id, acl.vpc_id, String::new(), acl.tags).filter(|_| acl.is_default != Some(true))
-});
+static ACLS: Lane<Obstacle> = ec2_lane!(
+    "DescribeNetworkAcls" by "vpc-id",
+    |ec2, by| ec2.describe_network_acls().filters(by()).max_results(1000),
+    network_acls,
+    |acl: NetworkAcl| {
+        obstacle(acl.network_acl_id, acl.vpc_id, String::new(), acl.tags).filter(|_| acl.is_default != Some(true))
+    }
+);
 
-static NAT_GATEWAYS: Lane<Obstacle> = ec2_lane!("DescribeNatGateways" by "vpc-id", |ec2, by| ec2.describe_nat_gateways().filter(by()).max_results(1000), nat_gateways, |nat: NatGateway| {
-    obstacle(nat.nat_gateway_id, nat.vpc_id, lower(nat.state), nat.tags)
-});
+static NAT_GATEWAYS: Lane<Obstacle> = ec2_lane!(
+    "DescribeNatGateways" by "vpc-id",
+    |ec2, by| ec2.describe_nat_gateways().filter(by()).max_results(1000),
+    nat_gateways,
+    |nat: NatGateway| {
+        obstacle(nat.nat_gateway_id, nat.vpc_id, lower(nat.state), nat.tags)
+    }
+);
 
-static CARRIER_GATEWAYS: Lane<Obstacle> = ec2_lane!("DescribeCarrierGateways" by "vpc-id", |ec2, by| ec2.describe_carrier_gateways().filters(by()).max_results(1000), carrier_gateways, |gateway: CarrierGateway| {
-    obstacle(gateway.carrier_gateway_id, gateway.vpc_id, lower(gateway.state), gateway.tags)
-});
+static CARRIER_GATEWAYS: Lane<Obstacle> = ec2_lane!(
+    "DescribeCarrierGateways" by "vpc-id",
+    |ec2, by| ec2.describe_carrier_gateways().filters(by()).max_results(1000),
+    carrier_gateways,
+    |gateway: CarrierGateway| {
+        obstacle(gateway.carrier_gateway_id, gateway.vpc_id, lower(gateway.state), gateway.tags)
+    }
+);
 
-static REQUESTED_PEERINGS: Lane<Obstacle> = ec2_lane!("DescribeVpcPeeringConnections" by "requester-vpc-info.vpc-id", |ec2, by| ec2.describe_vpc_peering_connections().filters(by()).max_results(1000), vpc_peering_connections, |found| peering(found, true));
+static REQUESTED_PEERINGS: Lane<Obstacle> = ec2_lane!(
+    "DescribeVpcPeeringConnections" by "requester-vpc-info.vpc-id",
+    |ec2, by| ec2.describe_vpc_peering_connections().filters(by()).max_results(1000),
+    vpc_peering_connections,
+    |found| peering(found, true)
+);
 
-static ACCEPTED_PEERINGS: Lane<Obstacle> = ec2_lane!("DescribeVpcPeeringConnections" by "accepter-vpc-info.vpc-id", |ec2, by| ec2.describe_vpc_peering_connections().filters(by()).max_results(1000), vpc_peering_connections, |found| peering(found, false));
+static ACCEPTED_PEERINGS: Lane<Obstacle> = ec2_lane!(
+    "DescribeVpcPeeringConnections" by "accepter-vpc-info.vpc-id",
+    |ec2, by| ec2.describe_vpc_peering_connections().filters(by()).max_results(1000),
+    vpc_peering_connections,
+    |found| peering(found, false)
+);
 
 /// This list has no pages.
 static VPN_GATEWAYS: Lane<Obstacle> = Lane {

@@ -18,14 +18,22 @@ use tokio::time::Instant;
 
 const ATTACHMENT_FILTER: &str = "attachment.transit-gateway-attachment-id";
 
-static BY_VPC: Lane<RouteTable> = ec2_lane!("DescribeRouteTables" by "vpc-id", |ec2, by| ec2.describe_route_tables().filters(by()).max_results(100), route_tables, convert);
+static BY_VPC: Lane<RouteTable> = ec2_lane!(
+    "DescribeRouteTables" by "vpc-id",
+    |ec2, by| ec2.describe_route_tables().filters(by()).max_results(100),
+    route_tables,
+    convert
+);
 
 /// Each table with the id of its gateway.
 static BY_GATEWAY: Lane<(String, Common)> = ec2_lane!(
     "DescribeTransitGatewayRouteTables" by "transit-gateway-id",
     |ec2, by| ec2.describe_transit_gateway_route_tables().filters(by()).max_results(1000),
     transit_gateway_route_tables,
-    |table: types::TransitGatewayRouteTable| Some((table.transit_gateway_id?, common(table.transit_gateway_route_table_id, None, None, lower(table.state), table.tags)))
+    |table: types::TransitGatewayRouteTable| {
+        let common = common(table.transit_gateway_route_table_id, None, None, lower(table.state), table.tags);
+        Some((table.transit_gateway_id?, common))
+    }
 );
 
 /// Its keys are `<table id> <attachment id>`. A search covers one table, but any number of attachments.

@@ -16,7 +16,8 @@ fn stuck(world: &World) -> (Workload, [String; 3]) {
 
 fn verdict<'a>(report: &'a Value, id: &str) -> &'a Value {
     let resources = report["resources"].as_array().unwrap();
-    &resources.iter().find(|resource| resource["id"] == id).unwrap_or_else(|| panic!("{id} is not in {report}"))["verdict"]
+    let found = resources.iter().find(|resource| resource["id"] == id);
+    &found.unwrap_or_else(|| panic!("{id} is not in {report}"))["verdict"]
 }
 
 #[test]
