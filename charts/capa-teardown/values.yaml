@@ -80,7 +80,7 @@ podDisruptionBudget:
 resources:
   requests:
     cpu: 50m
-    memory: 64Mi
+    memory: 96Mi
 
 podSecurityContext:
   runAsNonRoot: true

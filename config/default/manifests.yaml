@@ -583,7 +583,7 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 64Mi
+              memory: 96Mi
           args:
             - run
             - --aws-rate-factor=1

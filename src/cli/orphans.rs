@@ -89,7 +89,7 @@ fn known_names(fleet: &Fleet) -> BTreeSet<String> {
     let recorded = fleet
         .all::<Record>(resource::RECORD)
         .into_iter()
-        .filter_map(|record| record.view.status.target.as_ref()?.eks_cluster_name.clone());
+        .filter_map(|record| record.view.status().target?.eks_cluster_name);
     clusters.chain(eks).chain(recorded).collect()
 }
 

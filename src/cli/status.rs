@@ -56,7 +56,7 @@ impl Item {
     fn new(key: &Key, snapshot: &Snapshot) -> Option<Self> {
         let uid = snapshot.cluster.as_ref()?.view.meta.uid.clone();
         let status =
-            snapshot.own_record().map(|record| record.view.status.clone()).filter(|status| status.cluster_uid == uid);
+            snapshot.own_record().map(|record| record.view.status()).filter(|status| status.cluster_uid == uid);
         Some(Self { namespace: key.namespace.to_string(), name: key.name.to_string(), uid, status })
     }
 

@@ -67,7 +67,7 @@ impl Controller {
             .record
             .as_ref()
             .filter(|record| kinship.is_some() && record.view.meta.is_held())
-            .map(|record| record.view.status.clone());
+            .map(|record| record.view.status());
         if kinship.is_some() {
             self.set_hold(resource::RECORD, &mut live.record, false).await?;
         }

@@ -132,7 +132,7 @@ impl Controller {
         let Some(record) = snapshot.own_record().filter(|record| record.view.problem.is_none()) else {
             return Ok(false);
         };
-        if record.view.status != plan.status {
+        if record.view.status() != plan.status {
             let written = kube.write_status(record, &plan.status).await;
             if matches!(written, Err(Error::Stale)) {
                 match kube.get(resource::RECORD, &record.key).await? {

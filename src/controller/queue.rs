@@ -16,6 +16,9 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::Instrument;
 
+/// The turnstile of all passes over clusters that are not being deleted.
+const AT_REST: &str = "at rest";
+
 /// When a job wants its next pass.
 #[derive(Debug, Clone, Copy)]
 pub enum Next {
@@ -65,7 +68,20 @@ impl Turnstiles {
 impl Controller {
     pub(super) fn start(self: &Arc<Self>) {
         *self.queue.signals.lock() = Some(HashMap::new());
-        self.observer.fleet.jobs().into_iter().for_each(|job| self.wake(job));
+        let (urgent, rest): (Vec<Job>, Vec<Job>) =
+            self.observer.fleet.jobs().into_iter().partition(|job| self.is_urgent(job));
+        urgent.into_iter().for_each(|job| self.wake(job));
+        // The others get their tasks only as there is room, since thousands of waiting tasks cost megabytes.
+        let controller = self.clone();
+        tokio::spawn(async move {
+            for job in rest {
+                controller.turnstiles.pass(AT_REST, || async { controller.wake(job) }).await;
+            }
+        });
+    }
+
+    fn is_urgent(&self, job: &Job) -> bool {
+        matches!(job, Job::Cluster(key) if self.observer.fleet.snapshot(key).is_deleting())
     }
 
     /// Asks for a pass. If one is running, its permit to change AWS ends, and another follows it.
@@ -82,14 +98,13 @@ impl Controller {
     }
 
     async fn work(self: Arc<Self>, job: Job) {
-        // Boxed and made late, so that thousands of tasks waiting for their first pass stay small.
+        // Boxed and made late, so that a task that waits for its first pass stays small.
         let mut memo: Option<Box<Memo>> = None;
         while !self.stop.is_cancelled() {
-            let is_urgent = matches!(&job, Job::Cluster(key) if self.observer.fleet.snapshot(key).is_deleting());
-            let (next, woken) = if is_urgent {
+            let (next, woken) = if self.is_urgent(&job) {
                 Box::pin(self.attempt(&job, &mut memo)).await
             } else {
-                self.turnstiles.pass("at rest", || self.attempt(&job, &mut memo)).await
+                self.turnstiles.pass(AT_REST, || self.attempt(&job, &mut memo)).await
             };
             match next {
                 Next::After(pause) => drop(woken.run_until_cancelled(memo.get_or_insert_default().rest(pause)).await),

@@ -55,7 +55,7 @@ impl Controller {
             if !fleet.snapshot(&record.key).cluster.is_some_and(|cluster| self.filter.admits(&cluster)) {
                 continue;
             }
-            let status = &record.view.status;
+            let status = record.view.status();
             census.phases.push(status.phase);
             census.denied += i64::from([ACCESS_DENIED, "IdentityRefused"].contains(&&*status.reason));
             if let Some(started) = status

@@ -254,9 +254,7 @@ impl Fleet {
             .owners()
             .filter(|(_, owner)| owner.view.vpc_id.as_deref() == Some(vpc))
             .flat_map(|(kind, owner)| stores.claimants(kind, &owner.key));
-        let names_vpc = |record: &&Arc<Object<Record>>| {
-            record.view.status.target.as_ref().is_some_and(|target| target.vpc_id.as_deref() == Some(vpc))
-        };
+        let names_vpc = |record: &&Arc<Object<Record>>| record.view.vpc_id.as_deref() == Some(vpc);
         let by_record = stores
             .records
             .values()
@@ -277,7 +275,7 @@ fn unknown_neighbours() -> Failure {
 
 fn neighbour(snapshot: &Snapshot) -> Option<Neighbour> {
     let cluster = snapshot.cluster.as_ref()?;
-    let status = snapshot.own_record().map(|record| record.view.status.clone());
+    let status = snapshot.own_record().map(|record| record.view.status());
     let recorded = || status.as_ref()?.target.as_ref()?.eks_cluster_name.clone();
     Some(Neighbour {
         id: cluster.key.to_string(),

@@ -37,7 +37,7 @@ impl Snapshot {
 
     pub fn kinship(&self) -> Option<Kinship> {
         let cluster = self.cluster.as_ref().map(|cluster| &cluster.view.meta);
-        self.record.as_ref().map(|record| kinship(&record.view.meta, &record.view.status, cluster))
+        self.record.as_ref().map(|record| kinship(&record.view.meta, &record.view.status(), cluster))
     }
 
     pub fn own_record(&self) -> Option<&Arc<Object<Record>>> {
@@ -61,11 +61,8 @@ impl Snapshot {
             .map(|problem| format!("the status of its ClusterTeardown: {problem}"));
         cluster.problem = cluster.problem.or(unreadable);
         // A restore from backup can put an earlier Cluster's status under a new owner.
-        let previous = record
-            .map(|record| &record.status)
-            .filter(|status| status.cluster_uid == cluster.meta.uid)
-            .cloned()
-            .unwrap_or_default();
+        let previous =
+            record.map(Record::status).filter(|status| status.cluster_uid == cluster.meta.uid).unwrap_or_default();
         let owner = self.own_owner().map(|owner| owner.view.clone());
         Some(Facts {
             now,

@@ -150,16 +150,30 @@ impl View for Owner {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Record {
     pub meta: Meta,
-    pub status: Status,
+    /// The status as JSON, which takes half the memory that its fields would.
+    packed: Box<[u8]>,
+    /// The target's, by which neighbours are found.
+    pub vpc_id: Option<String>,
     /// Why the status could not be read. Such a status is never overwritten.
     pub problem: Option<String>,
 }
 
+impl Record {
+    pub fn status(&self) -> Status {
+        serde_json::from_slice(&self.packed).expect("a status that was packed here can be unpacked")
+    }
+}
+
 impl View for Record {
     fn read(_: &str, meta: Meta, _: Value, status: Value) -> Self {
-        match Option::<Status>::deserialize(&status) {
-            Ok(status) => Self { meta, status: status.unwrap_or_default(), problem: None },
-            Err(error) => Self { meta, status: Status::default(), problem: Some(plain(&error.to_string(), 200)) },
+        let read = Option::<Status>::deserialize(&status).map(Option::unwrap_or_default);
+        match read.and_then(|status| Ok((serde_json::to_vec(&status)?, status.target))) {
+            Ok((json, target)) => {
+                Self { meta, packed: json[..].into(), vpc_id: target.and_then(|target| target.vpc_id), problem: None }
+            }
+            Err(error) => {
+                Self { meta, packed: b"{}"[..].into(), vpc_id: None, problem: Some(plain(&error.to_string(), 200)) }
+            }
         }
     }
 

@@ -69,8 +69,8 @@ pub async fn doctor(args: DoctorArgs) -> anyhow::Result<Exit> {
     match Fleet::load(&kube, args.scope.given().as_deref()).await {
         Ok(fleet) => {
             let clusters = lookup::clusters(&fleet, None);
-            let flags = clusters.iter().find_map(|(_, snapshot)| snapshot.own_record()?.view.status.flags.as_ref());
-            let policy = args.policy.over_recorded(flags, Policy::default());
+            let flags = clusters.iter().find_map(|(_, snapshot)| snapshot.own_record()?.view.status().flags);
+            let policy = args.policy.over_recorded(flags.as_ref(), Policy::default());
             checks.extend(kubernetes::clusters(&clusters, &policy).all);
             let observer = args.connect.observer(kube, fleet);
             checks
