@@ -151,17 +151,15 @@ impl Fleet {
         Ok(fleet)
     }
 
-    /// Succeeds once we know of as many Clusters and network owners as the server counts. A watch can stall without
-    /// an error, and listing a large fleet before every change would cost too much.
+    /// Succeeds once we know of no fewer Clusters and network owners than the server counts. A watch can stall
+    /// without an error, and listing a large fleet before every change would cost too much.
     pub async fn catch_up(&self, kube: &Kube) -> Answer<()> {
         async fn one<V: Cached>(fleet: &Fleet, kube: &Kube, res: Res) -> Answer<()> {
             let known = || V::store(&mut fleet.0.write(), res).len();
             let before = known();
             let live = kube.count::<V>(res).await?;
-            let (mut least, mut most) = (before, before);
             for _ in 0..CATCH_UP_LOOKS {
-                (least, most) = (least.min(known()), most.max(known()));
-                if (least..=most).contains(&live) {
+                if before.max(known()) >= live {
                     return Ok(());
                 }
                 tokio::time::sleep(CATCH_UP_PAUSE).await;
