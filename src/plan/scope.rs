@@ -21,6 +21,7 @@ pub struct Site<'a> {
     pub account: String,
     /// In our account, with CAPA's `owned` tag for this cluster.
     pub owned: bool,
+    pub exists: bool,
     neighbours: &'a [Neighbour],
 }
 
@@ -56,7 +57,7 @@ impl<'a> Pass<'a> {
             vpc.common.account == account && is_owned(&vpc.common.tags, names::CAPA_TAG, &target.cluster_name)
         });
         self.owns_vpc = vpc.map(|_| owned);
-        Ok(Site { target, vpc: id, account, owned, neighbours })
+        Ok(Site { target, vpc: id, account, owned, exists: vpc.is_some(), neighbours })
     }
 
     pub(super) fn scope<'s>(&'s self, site: &'s Site, instances: &[Instance]) -> Scope<'s> {

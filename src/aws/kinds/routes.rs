@@ -16,6 +16,7 @@ use futures::future::try_join_all;
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 use tokio::time::Instant;
 
+const CONFLICT_TRIES: usize = 3;
 const ATTACHMENT_FILTER: &str = "attachment.transit-gateway-attachment-id";
 
 static BY_VPC: Lane<RouteTable> = ec2_lane!(
@@ -164,7 +165,18 @@ pub fn modify_list(session: &Session, id: &str, version: i64, cidr: &str, dry_ru
     )
 }
 
-/// A version conflict is a failure like any other: the next pass reads the list again.
+/// The version of the list, once no change to it is in progress.
+async fn settled_version(session: &Session, id: &str, permit: &Permit) -> Answer<i64> {
+    loop {
+        match describe_list(session, id).await? {
+            (list, version) if !list.state.ends_with("in-progress") => return Ok(version),
+            _ if permit.lasts_until(Instant::now() + Duration::from_millis(500)).await => {}
+            (list, _) => return Err(Failure::new(Class::Busy, format!("{id} is {}", list.state))),
+        }
+    }
+}
+
+/// A version conflict changes nothing, so within the permit the version is read again at once.
 pub async fn remove_entry(
     session: &Session,
     id: &str,
@@ -173,15 +185,21 @@ pub async fn remove_entry(
     announce: Announce,
 ) -> Option<Reply> {
     let _alone = tokio::time::timeout_at(permit.until, session.prefix_lists.lock()).await.ok()?;
-    let unsent = |failure| Some(Reply { request_id: None, failure: Some(failure) });
-    let version = loop {
-        match describe_list(session, id).await {
-            Ok((list, version)) if !list.state.ends_with("in-progress") => break version,
-            Ok(_) if permit.lasts_until(Instant::now() + Duration::from_millis(500)).await => {}
-            Ok((list, _)) => return unsent(Failure::new(Class::Busy, format!("{id} is {}", list.state))),
-            Err(failure) => return unsent(failure),
+    let (mut announce, mut last) = (Some(announce), None);
+    for _ in 0..CONFLICT_TRIES {
+        let version = match settled_version(session, id, permit).await {
+            Ok(_) if !permit.is_valid() => break,
+            Ok(version) => version,
+            Err(failure) => return last.or(Some(Reply { request_id: None, failure: Some(failure) })),
+        };
+        if let Some(announce) = announce.take() {
+            announce();
         }
-    };
-    permit.is_valid().then(announce)?;
-    Some(PERMITS.scope(vec![permit.clone()], modify_list(session, id, version, cidr, false)).await)
+        let reply =
+            last.insert(PERMITS.scope(vec![permit.clone()], modify_list(session, id, version, cidr, false)).await);
+        if reply.failure.as_ref().is_none_or(|failure| failure.class != Class::Busy) {
+            break;
+        }
+    }
+    last
 }

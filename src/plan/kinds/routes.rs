@@ -118,10 +118,14 @@ pub fn of_attachments(
         Some((id, Ok(list))) if list.common.id == *id => {
             for cidr in scope.site.target.cidrs.iter().filter(|cidr| list.cidrs.contains(*cidr)) {
                 let change = Change::RemoveEntry { list: id.clone(), cidr: cidr.clone() };
-                found.push(restrict(
-                    removal(scope, &list.common, cidr, change, "the VPC's entry in the named prefix list"),
-                    !staying.is_empty(),
-                ));
+                let mut entry = removal(scope, &list.common, cidr, change, "the VPC's entry in the named prefix list");
+                if !scope.site.exists {
+                    entry.leave(
+                        "the VPC has gone, so its CIDR may be another's by now",
+                        "Remove the entry if it is not.",
+                    );
+                }
+                found.push(restrict(entry, !staying.is_empty()));
             }
         }
         Some((id, Err(failure))) => found.push(unread(scope, &format!("{id}/entries"), failure)),

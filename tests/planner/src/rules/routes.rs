@@ -191,3 +191,12 @@ fn a_static_route_that_was_left_is_listed_until_a_search_shows_it_gone() {
         .plan()
         .omits(ATTACHMENT);
 }
+
+#[test]
+fn an_entry_that_has_outlived_its_vpc_is_left() {
+    let mut scene = with_list(routed(owned()));
+    scene.facts.previous = scene.plan().plan.status.clone();
+    scene.network = Default::default();
+    scene.plan().changes(&[ENTRY]);
+    scene.but(|scene| scene.lookup.vpc = None).plan().changes(&[]);
+}
