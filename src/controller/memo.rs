@@ -31,6 +31,8 @@ pub struct Memo {
     pub errors: u32,
     /// What to glance at until the next pass, with the session and the VPC for it.
     pub awaited: Option<(Arc<Session>, String, Glance)>,
+    /// Since when the cached objects have been taken on trust.
+    pub refreshed: Option<Instant>,
     troubled_passes: u32,
     /// Answers that polling may reuse. A pass that changes anything asks for the gates again.
     reusable: Option<(Instant, Answers, Chains)>,

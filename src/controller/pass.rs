@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 /// How long after the live gate reads began a change may still be sent. A raised `--call-timeout` stretches it.
 const FRESH_FOR: Duration = Duration::from_secs(5);
+const REFRESH_AT_MOST_EVERY: Duration = Duration::from_secs(3);
 /// The pause before reading back what was just changed.
 const READ_BACK_AFTER: Duration = Duration::from_millis(150);
 
@@ -77,6 +78,7 @@ impl Controller {
     }
 
     async fn decide(&self, key: &Key, snapshot: Snapshot, memo: &mut Memo) -> Result<(Decision, Turns), Error> {
+        let snapshot = self.refresh(key, snapshot, memo).await;
         let mut inquiry = Inquiry::new(key, &snapshot).ok_or(Error::Stale)?;
         memo.lend(&mut inquiry, self.policy.max_poll);
         let reused_instances = inquiry.facts.answers.instances.is_some();
@@ -93,6 +95,19 @@ impl Controller {
             turns = Turns::book(&self.observer, &mut decision.inquiry, &decision.plan).await;
         }
         Ok((decision, turns))
+    }
+
+    /// Now and then a teardown reads its objects live, so that a stalled watch cannot keep it waiting.
+    async fn refresh(&self, key: &Key, cached: Snapshot, memo: &mut Memo) -> Snapshot {
+        let every = self.policy.max_poll.max(REFRESH_AT_MOST_EVERY);
+        if !cached.is_deleting() || memo.refreshed.get_or_insert_with(Instant::now).elapsed() < every {
+            return cached;
+        }
+        memo.refreshed = Some(Instant::now());
+        let uid = |snapshot: &Snapshot| snapshot.cluster.as_ref().map(|cluster| cluster.view.meta.uid.clone());
+        // A failure here changes nothing, and is reported by the live read that any change needs.
+        let live = self.observer.kube.snapshot(key).await.ok().filter(|live| uid(live) == uid(&cached));
+        live.inspect(|live| self.learn(live)).unwrap_or(cached)
     }
 
     /// Plans again with every gate read live. The lists of resources, which can be slow, stay as this pass read them.
