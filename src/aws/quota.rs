@@ -28,15 +28,13 @@ struct Bucket {
     interval: Duration,
     capacity: Duration,
     turns: HashMap<String, Instant>,
+    /// Tokens that were waited for and are not yet used.
+    prepaid: usize,
 }
 
 impl Bucket {
-    fn next_token(&self, now: Instant) -> Instant {
-        (self.full_at + self.interval).checked_sub(self.capacity).map_or(now, |at| at.max(now))
-    }
-
     fn take(&mut self, now: Instant) -> Instant {
-        let at = self.next_token(now);
+        let at = (self.full_at + self.interval).checked_sub(self.capacity).map_or(now, |at| at.max(now));
         self.full_at = self.full_at.max(now) + self.interval;
         at
     }
@@ -63,18 +61,27 @@ impl Quota {
                 interval,
                 capacity: interval.mul_f64((burst * self.factor).max(1.0)),
                 turns: HashMap::new(),
+                prepaid: 0,
             }
         });
         use_bucket(bucket, now)
     }
 
-    /// Waits until a token is there, without taking it.
-    pub async fn ready(&self, operation: &'static str) {
-        sleep_until(self.with(operation, |bucket, now| bucket.next_token(now))).await;
+    /// Waits for a token and leaves it for the next `acquire`, so that a shared call takes askers until it can start.
+    pub async fn prepay(&self, operation: &'static str) {
+        sleep_until(self.reserve(operation)).await;
+        self.with(operation, |bucket, _| bucket.prepaid += 1);
     }
 
     pub async fn acquire(&self, operation: &'static str) {
-        sleep_until(self.reserve(operation)).await;
+        let usable_at = self.with(operation, |bucket, now| match bucket.prepaid.checked_sub(1) {
+            Some(left) => {
+                bucket.prepaid = left;
+                now
+            }
+            None => bucket.take(now),
+        });
+        sleep_until(usable_at).await;
     }
 
     /// Takes a token, and returns when it may be used.
@@ -121,5 +128,15 @@ mod tests {
         assert_eq!(quota.book("DeleteNetworkInterface", "95"), turns[95]);
         quota.use_turn("DeleteNetworkInterface", "95");
         assert!(quota.book("DeleteNetworkInterface", "95") > turns[99]);
+    }
+
+    #[tokio::test]
+    async fn a_prepaid_token_serves_one_call_ahead_of_the_queue() {
+        let quota = Quota::new(1.0);
+        quota.prepay("DescribeInstances").await;
+        (0..1000).for_each(|_| _ = quota.reserve("DescribeInstances"));
+        let acquire = || tokio::time::timeout(Duration::from_millis(200), quota.acquire("DescribeInstances"));
+        assert!(acquire().await.is_ok());
+        assert!(acquire().await.is_err());
     }
 }

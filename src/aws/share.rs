@@ -82,7 +82,7 @@ impl<T: Clone + Send + Sync + 'static> Lane<T> {
     }
 
     async fn gather(&'static self, session: Arc<Session>) {
-        session.quota.ready(self.operation).await;
+        session.quota.prepay(self.operation).await;
         let askers = session.lanes.waiting.lock().remove(self.name).unwrap_or_default();
         let mut call: Vec<Asker> = Vec::new();
         let mut keys = BTreeSet::new();
