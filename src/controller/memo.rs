@@ -63,6 +63,11 @@ impl Memo {
         }
     }
 
+    /// Whether gate 3 was open in the last plan.
+    pub fn has_passed_instances(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.has_passed(Step::Instances))
+    }
+
     /// Called once a plan stands.
     pub fn keep(&mut self, inquiry: Inquiry, plan: &Plan) {
         let answers = inquiry.facts.answers;
@@ -75,13 +80,17 @@ impl Memo {
         let failed = answers.failure().is_some() || answers.routes_failed();
         // While the workload is going, instances are listed only to learn their ids.
         let unhurried = !failed && plan.status.progress.started_at.is_some() && !plan.status.has_passed(Step::Workload);
+        // Once none is left, only the look before a change has to be new, and `confirm` takes that.
+        let none_left = !failed
+            && self.has_passed_instances()
+            && plan.entries.iter().all(|entry| entry.resource.kind != Kind::Instances);
         let reusable = Answers {
             workload: answers
                 .workload
                 .filter(|workload| workload.as_ref().is_ok_and(|workload| workload.objects.is_empty())),
             eks: answers.eks.filter(|eks| *eks == Ok(None)),
             vpc: answers.vpc.filter(|_| unhurried),
-            instances: answers.instances.filter(|_| unhurried),
+            instances: answers.instances.filter(|_| unhurried || none_left),
             obstacles: answers
                 .obstacles
                 .filter(|lists| lists.values().all(|list| list.as_ref().err().is_none_or(Failure::is_lasting))),

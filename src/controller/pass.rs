@@ -81,9 +81,9 @@ impl Controller {
         let snapshot = self.refresh(key, snapshot, memo).await;
         let mut inquiry = Inquiry::new(key, &snapshot).ok_or(Error::Stale)?;
         memo.lend(&mut inquiry, self.policy.max_poll);
-        let reused_instances = inquiry.facts.answers.instances.is_some();
+        let listed_early = inquiry.facts.answers.instances.is_some() && !memo.has_passed_instances();
         let mut plan = self.observer.plan(&mut inquiry, &self.policy).await;
-        if reused_instances && plan.status.has_passed(Step::Workload) {
+        if listed_early && plan.status.has_passed(Step::Workload) {
             (inquiry.facts.answers.vpc, inquiry.facts.answers.instances) = (None, None);
             plan = self.observer.plan(&mut inquiry, &self.policy).await;
         }

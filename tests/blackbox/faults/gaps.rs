@@ -105,3 +105,21 @@ fn a_broken_kubeconfig_is_not_quoted() {
     outcome.expect(1);
     assert!(outcome.stderr.contains("no usable kubeconfig") && !outcome.stderr.contains("SECRET"), "{outcome}");
 }
+
+#[test]
+fn an_instance_that_starts_after_gate_3_has_opened_still_stops_removals() {
+    let world = World::new();
+    let (cluster, endpoint) = world.blocked(Blueprint::new("a").bare());
+    world.referee.must_survive([&endpoint]);
+    // With a long poll, only the look before a change can find the instance.
+    let _operator = world.operator(&["--max-poll", "10m"]);
+    cluster.wait_held();
+    cluster.stall(Kind::AWSCluster);
+    cluster.delete();
+    cluster.wait_record("has passed gate 3", |record| record.condition("InstancesTerminated")["status"] == "True");
+
+    let late = world.aws.add(cluster.mark(new::instance(&cluster.subnet)));
+    cluster.resume(Kind::AWSCluster);
+    cluster.wait_record("names the instance", |record| record.verdict(&late) == "Blocking");
+    assert!(world.aws.changes().is_empty());
+}
