@@ -4,8 +4,8 @@ use crate::{
     aws::{Aws, Session},
     k8s::{Fleet, Key, Kube, Snapshot},
     model::{
-        cloud::{Answer, GatewayRoutes},
-        facts::{Answers, Facts, Need, Question},
+        cloud::{Answer, GatewayRoutes, Obstacles},
+        facts::{Facts, Need, Question},
         identity::Chain,
         names,
         policy::Policy,
@@ -14,7 +14,7 @@ use crate::{
     plan::{Plan, plan},
 };
 use jiff::Timestamp;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 pub struct Observer {
     pub kube: Arc<Kube>,
@@ -28,6 +28,8 @@ pub struct Inquiry {
     pub facts: Facts,
     /// The identities resolved so far.
     pub chains: Chains,
+    /// The kinds of obstacle that need not be looked up again.
+    pub known_obstacles: Obstacles,
     /// The credentials and region that the answers from AWS were got with.
     source: Option<(Chain, String)>,
 }
@@ -37,7 +39,13 @@ pub type Chains = BTreeMap<Option<IdentityRef>, Chain>;
 impl Inquiry {
     /// `None` if there is no Cluster.
     pub fn new(key: &Key, snapshot: &Snapshot) -> Option<Self> {
-        Some(Self { key: key.clone(), facts: snapshot.facts(Timestamp::now())?, chains: Chains::new(), source: None })
+        Some(Self {
+            key: key.clone(),
+            facts: snapshot.facts(Timestamp::now())?,
+            chains: Chains::new(),
+            known_obstacles: Obstacles::new(),
+            source: None,
+        })
     }
 }
 
@@ -74,12 +82,13 @@ impl Observer {
         // What other credentials saw says nothing about what these see.
         let source = (chain, target.region.clone());
         if role.is_none() && inquiry.source.replace(source.clone()).is_some_and(|earlier| earlier != source) {
-            inquiry.facts.answers = Answers::default();
+            (inquiry.facts.answers, inquiry.known_obstacles) = Default::default();
         }
         self.aws.session(&source.0, &source.1).await
     }
 
     async fn ask(&self, inquiry: &mut Inquiry, target: &Target, question: Question) {
+        let started = Instant::now();
         let role = if let Question::GatewayRoutes { identity, .. } = &question { identity.as_deref() } else { None };
         let session = self.session(inquiry, target, role).await;
         let session = || session.clone();
@@ -111,10 +120,11 @@ impl Observer {
             }
             Question::Obstacles => {
                 answers.obstacles = Some(match session() {
-                    Ok(session) => session.obstacles(vpc).await,
+                    Ok(session) => session.obstacles(vpc, std::mem::take(&mut inquiry.known_obstacles)).await,
                     Err(failure) => Session::obstacle_kinds().map(|kind| (kind, Err(failure.clone()))).collect(),
                 });
             }
         }
+        tracing::debug!(?question, seconds = started.elapsed().as_secs_f64(), "asked AWS");
     }
 }

@@ -116,8 +116,9 @@ impl Session {
         GatewayRoutes { tables: tables.into_iter().collect(), prefix_list }
     }
 
-    pub async fn obstacles(self: &Arc<Self>, vpc: &str) -> Obstacles {
-        obstacles::list(self, vpc).await
+    /// Adds the kinds that are not `known` yet.
+    pub async fn obstacles(self: &Arc<Self>, vpc: &str, known: Obstacles) -> Obstacles {
+        obstacles::list(self, vpc, known).await
     }
 
     pub fn obstacle_kinds() -> impl Iterator<Item = Kind> {

@@ -13,8 +13,8 @@ use crate::{
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep, timeout};
 
-/// Look-ups that only explain are repeated at every fourth slow poll.
-const OBSTACLE_POLLS: u32 = 4;
+/// The look-ups that only explain take turns, this many kinds at each slow poll.
+const OBSTACLES_PER_POLL: usize = 2;
 /// A Kubernetes error that may pass is put in the record once it has lasted this many passes.
 const TROUBLE_PASSES: u32 = 3;
 
@@ -36,7 +36,7 @@ pub struct Memo {
     troubled_passes: u32,
     /// Answers that polling may reuse. A pass that changes anything asks for the gates again.
     reusable: Option<(Instant, Answers, Chains)>,
-    obstacles_asked: Option<Instant>,
+    slow_polls: usize,
 }
 
 impl Memo {
@@ -44,12 +44,13 @@ impl Memo {
     pub fn lend(&mut self, inquiry: &mut Inquiry, max_poll: Duration) {
         self.recall(inquiry);
         let Some((since, answers, chains)) = &mut self.reusable else { return };
-        if self.obstacles_asked.is_some_and(|asked| asked.elapsed() >= max_poll * OBSTACLE_POLLS) {
-            (answers.obstacles, self.obstacles_asked) = (None, None);
-        }
         if since.elapsed() >= max_poll {
-            (*since, *answers, *chains) =
-                (Instant::now(), Answers { obstacles: answers.obstacles.take(), ..Answers::default() }, Chains::new());
+            let mut known = std::mem::take(answers).obstacles.unwrap_or_default();
+            let kinds: Vec<Kind> = known.keys().copied().collect();
+            let first = self.slow_polls * OBSTACLES_PER_POLL % kinds.len().max(1);
+            kinds.iter().cycle().skip(first).take(OBSTACLES_PER_POLL).for_each(|kind| drop(known.remove(kind)));
+            (*since, *chains, inquiry.known_obstacles) = (Instant::now(), Chains::new(), known);
+            self.slow_polls += 1;
         }
         (inquiry.facts.answers, inquiry.chains) = (answers.clone(), chains.clone());
     }
@@ -96,7 +97,6 @@ impl Memo {
                 .filter(|lists| lists.values().all(|list| list.as_ref().err().is_none_or(Failure::is_lasting))),
             ..Answers::default()
         };
-        self.obstacles_asked = reusable.obstacles.as_ref().map(|_| self.obstacles_asked.unwrap_or_else(Instant::now));
         let since = self.reusable.take().map_or_else(Instant::now, |(since, ..)| since);
         self.reusable = Some((since, reusable, if failed { Chains::new() } else { inquiry.chains }));
     }

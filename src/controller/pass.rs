@@ -133,6 +133,7 @@ impl Controller {
                 (started, tokio::join!(self.observer.kube.snapshot(&inquiry.key), workload, neighbours))
             })
             .await;
+        tracing::debug!(seconds = started.elapsed().as_secs_f64(), "read Kubernetes live");
         let inquiry = &mut decision.inquiry;
         let snapshot = match live {
             (Ok(snapshot), workload, lag) => {

@@ -134,14 +134,15 @@ fn is_unsupported(failure: &Failure) -> bool {
         && ["InvalidAction", "UnsupportedOperation"].iter().any(|code| failure.message.contains(code))
 }
 
-pub async fn list(session: &Arc<Session>, vpc: &str) -> Obstacles {
+pub async fn list(session: &Arc<Session>, vpc: &str, known: Obstacles) -> Obstacles {
     let look_up = |(kind, lanes): &'static (Kind, &[&Lane<Obstacle>])| async move {
         let lists =
             try_join_all(lanes.iter().map(|lane| in_vpc(lane, session, vpc, |obstacle| &obstacle.common))).await;
         let unsupported = *kind == Kind::CarrierGateways && lists.as_ref().is_err_and(is_unsupported);
         (*kind, if unsupported { Ok(Vec::new()) } else { lists.map(|lists| lists.concat()) })
     };
-    join_all(LOOKUPS.iter().map(look_up)).await.into_iter().collect()
+    let unknown: Vec<_> = LOOKUPS.iter().filter(|(kind, _)| !known.contains_key(kind)).collect();
+    join_all(unknown.into_iter().map(look_up)).await.into_iter().chain(known).collect()
 }
 
 /// The endpoint services in front of any of `balancers`.
