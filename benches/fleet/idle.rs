@@ -1,4 +1,4 @@
-//! What a large fleet of live clusters costs, and how fast the operator reacts within it.
+//! What a large fleet of live clusters costs.
 
 use std::{
     sync::Arc,
@@ -9,12 +9,11 @@ use std::{
 use anyhow::{Result, ensure};
 use axum::http::Method;
 use parking_lot::Mutex;
-use sandbox::{Operator, Sandbox, Scope, Workload, aws::new, k8s::Kind, names::HOLD, process::Signal};
+use sandbox::{Operator, Sandbox, Scope, Workload, k8s::Kind, names::HOLD, process::Signal};
 
 use crate::{
-    floor::describe_share,
     objects::live_cluster,
-    report::Report,
+    report::{Report, percentile},
     rig::{self, Usage},
 };
 
@@ -23,9 +22,9 @@ const IDLE: Duration = Duration::from_secs(120);
 const AFTER_RESTART: Duration = Duration::from_secs(30);
 
 /// Live clusters that an operator has adopted.
-struct Fleet {
-    sandbox: Sandbox,
-    clusters: Vec<Workload>,
+pub struct Fleet {
+    pub sandbox: Sandbox,
+    pub clusters: Vec<Workload>,
     operator: Operator,
     /// When each of the operator's Kubernetes writes was answered.
     writes: Arc<Mutex<Vec<Instant>>>,
@@ -49,18 +48,8 @@ pub fn run(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-pub fn gates(report: &mut Report) -> Result<()> {
-    report.case("The last gate opens, among 5,000 clusters");
-    let fleet = Fleet::adopt(report, 5000)?;
-    fleet.open_gates(report, &fleet.clusters[..100], Duration::from_secs(2))?;
-    // Still below the refill rate of the bucket for deleting interfaces.
-    fleet.open_gates(report, &fleet.clusters[100..300], Duration::from_millis(300))?;
-    rig::judge(report, &fleet.sandbox);
-    Ok(())
-}
-
 impl Fleet {
-    fn adopt(report: &Report, size: usize) -> Result<Self> {
+    pub fn adopt(report: &Report, size: usize) -> Result<Self> {
         let sandbox = rig::sandbox(rig::control_plane()?, Scope::All)?;
         let clusters = rig::build(size, |index| live_cluster(&sandbox, &format!("production-{index}")));
         let writes = Arc::new(Mutex::new(Vec::new()));
@@ -108,7 +97,7 @@ impl Fleet {
         Ok(())
     }
 
-    fn stop(&self) {
+    pub fn stop(&self) {
         self.operator.signal(Signal::TERM);
         self.operator.wait().expect(0);
     }
@@ -136,45 +125,6 @@ impl Fleet {
         report.at_most("time until ready / time of plain lists", starting / listing, 2.0);
         Ok(())
     }
-
-    /// Lets clusters pass gates 1 to 3 with CAPA stopped, then starts CAPA on one after another.
-    fn open_gates(&self, report: &mut Report, samples: &[Workload], spacing: Duration) -> Result<()> {
-        let sandbox = &self.sandbox;
-        for cluster in samples {
-            sandbox.aws.add(new::interface(&cluster.subnet));
-            cluster.stall(Kind::AWSCluster);
-            cluster.delete();
-        }
-        for cluster in samples {
-            cluster
-                .wait_record("has passed gate 3", |record| record.condition("InstancesTerminated")["status"] == "True");
-        }
-        let earlier_calls = sandbox.aws.call_count();
-        for cluster in samples {
-            cluster.resume(Kind::AWSCluster);
-            thread::sleep(spacing);
-        }
-        rig::wait(sandbox, "the samples are gone", || samples.iter().all(Workload::is_gone).then_some(()))?;
-
-        let changes = sandbox.aws.changes();
-        let latency = |cluster: &Workload| {
-            // CAPA deletes its group just before it writes the condition that opens gate 4.
-            let opened = sandbox.aws.gone_at(&cluster.node_group)?;
-            let first = changes.iter().find(|call| call.touched.iter().any(|touched| touched.vpc == cluster.vpc))?;
-            Some((first.at - opened).as_secs_f64())
-        };
-        let mut latencies: Vec<_> = samples.iter().filter_map(latency).collect();
-        ensure!(latencies.len() == samples.len(), "a cluster went with no change in AWS");
-        let [median, tail, longest] = [50, 99, 100].map(|rank| percentile(&mut latencies, rank));
-        report.note(
-            &format!("{} gates, one every {spacing:?}", samples.len()),
-            format_args!("median {median:.3} s, longest {longest:.3} s"),
-        );
-        let (action, share) = describe_share(&sandbox.aws.calls_from(earlier_calls));
-        report.note(&format!("share used of the busiest describe bucket, {action}"), format_args!("{share:.2}"));
-        report.at_most("seconds to the first change, 99th percentile", tail, 1.0);
-        Ok(())
-    }
 }
 
 /// Lists a kind in pages of 500, as kubectl does, without parsing the objects.
@@ -189,9 +139,4 @@ fn pages(sandbox: &Sandbox, kind: Kind) -> Result<Vec<String>> {
             return Ok(pages);
         }
     }
-}
-
-fn percentile(values: &mut [f64], rank: usize) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() * rank).div_ceil(100) - 1]
 }

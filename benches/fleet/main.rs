@@ -3,6 +3,7 @@
 mod baseline;
 mod estate;
 mod floor;
+mod gate;
 mod idle;
 mod objects;
 mod report;
@@ -58,7 +59,7 @@ fn main() -> anyhow::Result<ExitCode> {
         idle::run(report)?;
     }
     if wanted(Case::Gate) {
-        idle::gates(report)?;
+        gate::run(report)?;
     }
     if wanted(Case::Stuck) {
         stuck::run(report)?;

@@ -39,3 +39,8 @@ impl Report {
         println!("  {}  {what}: {figure} (target: {target})", if met { "pass" } else { "MISS" });
     }
 }
+
+pub fn percentile(values: &mut [f64], rank: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[(values.len() * rank).div_ceil(100) - 1]
+}
