@@ -74,14 +74,14 @@ impl Controller {
         let may_drop = |hold| hold == Hold::Drop || (hold == Hold::DropOnceRecorded && recorded);
         let holds = plan.holds;
         let owner_res = snapshot.owner_res().unwrap_or(resource::AWS_CLUSTER);
-        if holds.cluster == Hold::Place {
-            tolerate(self.set_hold(resource::CLUSTER, &mut snapshot.cluster, true).await, troubles)?;
+        let mut cluster_failed = false;
+        if holds.cluster == Hold::Place || may_drop(holds.cluster) {
+            let written = self.set_hold(resource::CLUSTER, &mut snapshot.cluster, holds.cluster == Hold::Place).await;
+            cluster_failed = tolerate(written, troubles)?.is_none() && may_drop(holds.cluster);
         }
         if holds.owner == Hold::Place || may_drop(holds.owner) {
             tolerate(self.set_hold(owner_res, &mut snapshot.owner, holds.owner == Hold::Place).await, troubles)?;
         }
-        let cluster_failed = may_drop(holds.cluster)
-            && tolerate(self.set_hold(resource::CLUSTER, &mut snapshot.cluster, false).await, troubles)?.is_none();
         if snapshot.own_record().is_some()
             && (holds.record == Hold::Place || (may_drop(holds.record) && !cluster_failed))
         {

@@ -22,11 +22,11 @@ pub enum Hold {
     DropOnceRecorded,
 }
 
-/// To be applied in the order of the fields, so that the record outlives the other holds.
+/// To be applied in the order of the fields, so that a crash leaves no held Cluster whose target nothing knows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Holds {
-    pub owner: Hold,
     pub cluster: Hold,
+    pub owner: Hold,
     pub record: Hold,
 }
 

@@ -198,9 +198,7 @@ impl Operator {
         let cluster = member.cluster.filter(changes(holds.cluster)).map(|it| Step::SetCluster(it, holds.cluster));
         let owner = member.owner.filter(|_| record.is_some() || holds.owner != Hold::DropOnceRecorded);
         let owner = owner.filter(changes(holds.owner)).map(|it| Step::SetOwner(it, holds.owner));
-        steps.extend(
-            if holds.cluster == Hold::Place { [cluster, owner] } else { [owner, cluster] }.into_iter().flatten(),
-        );
+        steps.extend(cluster.into_iter().chain(owner));
         steps
             .extend(record.map(|it| it.meta).filter(changes(holds.record)).map(|it| Step::SetRecord(it, holds.record)));
         steps.extend(plan.actions.iter().map(|action| {

@@ -75,6 +75,12 @@ fn two_clusters_of_one_name_in_a_borrowed_vpc() {
 }
 
 #[test]
+fn a_crash_between_dropping_holds_leaves_no_held_cluster_without_a_target() {
+    let menu = [Whim::Recreate, Whim::OnCluster(Note::Observe)];
+    assert_eq!(Check::new(Setting::default(), &menu, 2).run(), [FINISHES]);
+}
+
+#[test]
 fn strict_order_in_an_owned_vpc_deadlocks_and_names_the_resource() {
     for eks in [false, true] {
         let setting = Setting { eks, owned: true, strict: true, second: None };
