@@ -83,9 +83,19 @@ impl Crds {
 
 pub(super) fn wait_until_served(kube: &Kube, kinds: &[Kind]) -> Result<()> {
     for &kind in kinds {
-        let path = format!("{}?limit=1", kube.path(kind, ""));
-        wait::within(wait::PATIENCE, || kube.request(Method::GET, &path, &Value::Null).ok())
-            .with_context(|| format!("{kind:?} is not being served"))?;
+        let collection = kube.path(kind, "");
+        let (version, plural) = collection.rsplit_once('/').context("a path without a slash")?;
+        let get = |path: &str| kube.request(Method::GET, path, &Value::Null).ok();
+        let lists = |path: &str, field: &str, name: &str| {
+            get(path)?[field].as_array()?.iter().any(|item| item["name"] == name).then_some(())
+        };
+        // Discovery can lag behind the kind's own path.
+        let served = || {
+            get(&format!("{collection}?limit=1"))?;
+            lists("/apis", "groups", kind.group())?;
+            lists(version, "resources", plural)
+        };
+        wait::within(wait::PATIENCE, served).with_context(|| format!("{kind:?} is not being served"))?;
     }
     Ok(())
 }
