@@ -81,9 +81,16 @@ impl Controller {
         let snapshot = self.refresh(key, snapshot, memo).await;
         let mut inquiry = Inquiry::new(key, &snapshot).ok_or(Error::Stale)?;
         memo.lend(&mut inquiry, self.policy.max_poll);
-        let listed_early = inquiry.facts.answers.instances.is_some() && !memo.has_passed_instances();
+        let reused_instances = inquiry.facts.answers.instances.is_some();
         let mut plan = self.observer.plan(&mut inquiry, &self.policy).await;
-        if listed_early && plan.status.has_passed(Step::Workload) {
+        // An old list does not open gate 3, and does not explain an instance's interface.
+        let mut interfaces = inquiry.facts.answers.network.iter().flatten().flat_map(|network| &network.interfaces);
+        let outdated = if memo.has_passed_instances() {
+            interfaces.any(|interface| interface.instance.is_some())
+        } else {
+            plan.status.has_passed(Step::Workload)
+        };
+        if reused_instances && outdated {
             (inquiry.facts.answers.vpc, inquiry.facts.answers.instances) = (None, None);
             plan = self.observer.plan(&mut inquiry, &self.policy).await;
         }

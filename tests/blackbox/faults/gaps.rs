@@ -1,6 +1,9 @@
 //! The gap between what the operator last saw and what is so.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, Ordering},
+};
 
 use sandbox::k8s::Treatment;
 use serde_json::json;
@@ -106,20 +109,41 @@ fn a_broken_kubeconfig_is_not_quoted() {
     assert!(outcome.stderr.contains("no usable kubeconfig") && !outcome.stderr.contains("SECRET"), "{outcome}");
 }
 
-#[test]
-fn an_instance_that_starts_after_gate_3_has_opened_still_stops_removals() {
-    let world = World::new();
+/// A cluster that waits for CAPA alone. With its long poll, no timer makes the operator list instances again.
+fn past_gate_3(world: &World) -> Workload {
     let (cluster, endpoint) = world.blocked(Blueprint::new("a").bare());
     world.referee.must_survive([&endpoint]);
-    // With a long poll, only the look before a change can find the instance.
-    let _operator = world.operator(&["--max-poll", "10m"]);
+    world.operator(&["--max-poll", "10m"]);
     cluster.wait_held();
     cluster.stall(Kind::AWSCluster);
     cluster.delete();
     cluster.wait_record("has passed gate 3", |record| record.condition("InstancesTerminated")["status"] == "True");
+    cluster
+}
 
+#[test]
+fn an_instance_that_starts_after_gate_3_has_opened_is_named() {
+    let world = World::new();
+    let cluster = past_gate_3(&world);
     let late = world.aws.add(cluster.mark(new::instance(&cluster.subnet)));
     cluster.resume(Kind::AWSCluster);
     cluster.wait_record("names the instance", |record| record.verdict(&late) == "Blocking");
+    assert!(world.aws.changes().is_empty());
+}
+
+#[test]
+fn an_instance_that_starts_during_the_last_look_at_the_gates_stops_the_change() {
+    let world = World::new();
+    let cluster = past_gate_3(&world);
+    let (aws, late) = (world.aws.clone(), Mutex::new(Some(cluster.mark(new::instance(&cluster.subnet)))));
+    world.proxy.before(move |request| {
+        let is_live_read = !request.is_write() && request.path.ends_with("/clusters/a");
+        if let Some(late) = late.lock().unwrap().take_if(|_| is_live_read) {
+            aws.add(late);
+        }
+        Treatment::Forward
+    });
+    cluster.resume(Kind::AWSCluster);
+    cluster.wait_record("names the instance", |record| record.reason() == "StrayInstance");
     assert!(world.aws.changes().is_empty());
 }
