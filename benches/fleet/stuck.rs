@@ -48,16 +48,16 @@ pub fn run(report: &mut Report) -> Result<()> {
         cluster.delete();
         stuck.push((name, sandbox, cluster, Instant::now()));
     }
-    thread::sleep(5 * MINUTE);
+    thread::sleep(7 * MINUTE);
 
     for (name, sandbox, cluster, deleted) in &stuck {
-        report.case(&format!("A cluster stuck for 5 minutes on {name}"));
+        report.case(&format!("A cluster stuck for 7 minutes on {name}"));
         ensure!(!cluster.is_gone(), "it was not stuck");
         let calls: Vec<_> =
             sandbox.aws.calls().iter().map(|call| call.at).filter(|at| *at > *deleted + MINUTE).collect();
         let in_minute_from = |first: usize| calls[first..].iter().take_while(|at| **at < calls[first] + MINUTE).count();
         let busiest = (0..calls.len()).map(in_minute_from).max().unwrap_or(0);
-        report.note("AWS calls in minutes 2 to 5", calls.len());
+        report.note("AWS calls in minutes 2 to 7", calls.len());
         report.at_most("AWS calls in the busiest 60 s after the first minute", busiest as f64, 20.0);
 
         let mut writes = sandbox.proxy.writes();

@@ -13,7 +13,9 @@ use crate::{
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep, timeout};
 
-/// The look-ups that only explain take turns, this many kinds at each slow poll.
+/// The look-ups that only explain are repeated from this slow poll on, by when glances have become rare.
+const OBSTACLES_FROM_POLL: usize = 4;
+/// They take turns, this many kinds at each slow poll.
 const OBSTACLES_PER_POLL: usize = 2;
 /// A Kubernetes error that may pass is put in the record once it has lasted this many passes.
 const TROUBLE_PASSES: u32 = 3;
@@ -36,6 +38,7 @@ pub struct Memo {
     troubled_passes: u32,
     /// Answers that polling may reuse. A pass that changes anything asks for the gates again.
     reusable: Option<(Instant, Answers, Chains)>,
+    /// Slow polls since all obstacles were looked up together.
     slow_polls: usize,
 }
 
@@ -46,11 +49,13 @@ impl Memo {
         let Some((since, answers, chains)) = &mut self.reusable else { return };
         if since.elapsed() >= max_poll {
             let mut known = std::mem::take(answers).obstacles.unwrap_or_default();
-            let kinds: Vec<Kind> = known.keys().copied().collect();
-            let first = self.slow_polls * OBSTACLES_PER_POLL % kinds.len().max(1);
-            kinds.iter().cycle().skip(first).take(OBSTACLES_PER_POLL).for_each(|kind| drop(known.remove(kind)));
+            self.slow_polls = if known.is_empty() { 0 } else { self.slow_polls + 1 };
+            if let Some(turn) = self.slow_polls.checked_sub(OBSTACLES_FROM_POLL) {
+                let kinds: Vec<Kind> = known.keys().copied().collect();
+                let due = kinds.iter().cycle().skip(turn * OBSTACLES_PER_POLL % kinds.len());
+                due.take(OBSTACLES_PER_POLL).for_each(|kind| drop(known.remove(kind)));
+            }
             (*since, *chains, inquiry.known_obstacles) = (Instant::now(), Chains::new(), known);
-            self.slow_polls += 1;
         }
         (inquiry.facts.answers, inquiry.chains) = (answers.clone(), chains.clone());
     }
