@@ -44,7 +44,9 @@ impl Pass<'_> {
 
         let mut attached = attachments::judge(&scope, network);
         let mut ended = endpoints::judge(&scope, network);
-        if self.policy.preview || (self.gates.provider_permits(site.owned) && scope.neighbours.awaited().is_none()) {
+        let routes_may_go = self.gates.provider_permits(site.owned) && scope.neighbours.awaited().is_none();
+        // A prefix-list entry outlives its VPC, and would count as removed if it were not looked for.
+        if self.policy.preview || routes_may_go || !site.exists {
             found.extend(routes::of_attachments(&scope, network, &mut attached, &mut progress)?);
         }
         found.extend(routes::of_endpoints(&scope, network, &mut ended));

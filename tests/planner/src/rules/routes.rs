@@ -198,5 +198,8 @@ fn an_entry_that_has_outlived_its_vpc_is_left() {
     scene.facts.previous = scene.plan().plan.status.clone();
     scene.network = Default::default();
     scene.plan().changes(&[ENTRY]);
-    scene.but(|scene| scene.lookup.vpc = None).plan().changes(&[]);
+    let gone = scene.but(|scene| scene.lookup.vpc = None);
+    for scene in [gone.clone(), gone.provider_done()] {
+        scene.plan().changes(&[]).explains(ENTRY, "the VPC has gone");
+    }
 }
